@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import JsonValue, ValidationInfo, field_validator, model_validator
 
 from hrc_cell.cell import plugins
+from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import NAME, Pose, beside_the_file
 from hrc_cell.cell.drivers.base import Address, DriverSettings
 from hrc_cell.cell.drivers.egm import Egm
@@ -19,7 +20,7 @@ from hrc_cell.cell.force import FlangeSensor, Force, Lever, PayloadOrFile
 from hrc_cell.cell.grippers import Gripper
 from hrc_cell.cell.taught import Joints
 from hrc_cell.robot.description import ROBOTS
-from hrc_cell.settings import Count, Number, Settings, setting
+from hrc_cell.settings import Number, Settings, setting
 
 DRIVERS = ("sim", "rtde", "rsi", "fri", "egm", "rapid", "ros2_control")
 TRAJECTORY_MODES = ("joint_trajectory", "model_based")
@@ -39,17 +40,6 @@ class Ring(Settings):
     def outer_radius(self) -> float:
         """In m."""
         return self.inner_diameter / 2 + self.thickness
-
-
-class Camera(Settings):
-    """A colour camera on the flange."""
-
-    pose: Pose = setting(doc="Its optical frame in the flange's: x right, y down, z forward.")
-    width: Count = setting(640, unit="px", ge=64, le=4096, doc="Simulated image width.")
-    height: Count = setting(480, unit="px", ge=64, le=4096, doc="Simulated image height.")
-    field_of_view: Number = setting(
-        0.9, unit="rad", ge=0.1, le=2.0, doc="Simulated field of view, top to bottom."
-    )
 
 
 class Tool(Settings):

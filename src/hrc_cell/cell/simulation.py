@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from hrc_cell.cell.common import Extent, FilePath, Point, Pose
 from hrc_cell.cell.force import Lever
+from hrc_cell.cell.sim_parts import SimPart, SimPartKind
 from hrc_cell.settings import Count, Number, Settings, setting
 
 
@@ -145,6 +146,8 @@ class Sim(Settings):
     payload: SimPayload | None = setting(None, doc="What the first tool really weighs.")
     force_sensor: SimForceSensor = setting(SimForceSensor(), doc="The flaws of force sensing.")
     workpieces: list[SimWorkpiece] = setting([], max_length=16, doc="Surfaces to touch.")
+    part_kinds: list[SimPartKind] = setting([], max_length=32, doc="What loose parts look like.")
+    parts: list[SimPart] = setting([], max_length=64, doc="The loose parts at the start.")
     joint_noise: Number = setting(
         1e-5, unit="rad", ge=0, le=1e-3, doc="Standard deviation of a measured joint position."
     )

@@ -31,7 +31,12 @@ _JUDGED_AGAINST = {
 }
 
 
+app = typer.Typer(rich_markup_mode=None)
+
+
+@app.callback(invoke_without_command=True)
 def demo(
+    context: typer.Context,
     photo: Annotated[Path | None, typer.Option(help="Play the wire in this photo.")] = None,
     truth: Annotated[
         Path | None, typer.Option(help="Build the simulated wire from this mask of the photo.")
@@ -57,6 +62,9 @@ def demo(
     as_json: JsonOption = False,
 ) -> None:
     """A simulated arm photographs a wire, plans and plays it, and stops for a person."""
+    if context.invoked_subcommand:
+        _require_no_options(context)
+        return
     from hrc_cell.cell.arms import usual_robot
     from hrc_cell.launching.demo import prepare
     from hrc_cell.launching.viewers import check_free
@@ -90,6 +98,12 @@ def demo(
     if as_json:
         print_json(result)
     raise typer.Exit(report.status or int(not result["completed"] or result["touches"] > 0))
+
+
+def _require_no_options(context: typer.Context) -> None:
+    for name in context.params:
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            raise InputError(f"give the options after 'hrc demo {context.invoked_subcommand}'.")
 
 
 def _run(setup: "Demo", folder: Path, view_port: int | None) -> "GameReport":

@@ -35,7 +35,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(launch.launch)
-app.command()(demo.demo)
+app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")
 app.add_typer(calibrate.app, name="calibrate")

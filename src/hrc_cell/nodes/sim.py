@@ -15,7 +15,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from hrc_cell import processes
-from hrc_cell.cell.arms import Camera
+from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.devices import Scanner
 from hrc_cell.cell.scene import CAMERA, WORLD
 from hrc_cell.errors import InputError

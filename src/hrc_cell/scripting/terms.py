@@ -116,6 +116,31 @@ class Detection(NamedTuple):
     score: float = 1.0
 
 
+class Grasp(NamedTuple):
+    """A way to take a part."""
+
+    pose: Pose
+    """Of the tool point. It approaches along its z axis, and the jaws close along its y axis."""
+    opening: float
+    """m between the jaws on the way in, so that they clear the part and its neighbours."""
+    width: float
+    """m of the part between the jaws."""
+
+
+class Sighting(NamedTuple):
+    """A part that the vision node has seen, with the ways to take it."""
+
+    label: str
+    score: float
+    pose: Pose | None
+    """Of the centre of the box round it; None if the depth was too poor."""
+    size: tuple[float, float, float]
+    grasps: tuple[Grasp, ...]
+    """The best first."""
+    reason: str
+    """Why it has no pose or no grasp."""
+
+
 class Status(NamedTuple):
     """What an arm is doing."""
 

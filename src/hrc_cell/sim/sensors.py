@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from hrc_cell.cell.arms import Camera
+from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.devices import Scanner
 from hrc_cell.cell.scene import CAMERA
 from hrc_cell.cell.simulation import SimScanner
