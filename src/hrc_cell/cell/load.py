@@ -8,7 +8,8 @@ import yaml
 
 from hrc_cell.cell import places, several
 from hrc_cell.cell.arms import Arm, Tool
-from hrc_cell.cell.scene import cell_urdf
+from hrc_cell.cell.cameras import Camera
+from hrc_cell.cell.scene import WORLD, cell_urdf, tool_link
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError
 from hrc_cell.resources import config_dir
@@ -113,6 +114,27 @@ class Cell:
     def limb_with(self, part: str) -> Limb | None:
         """The arm whose tool has a "ring" or a "camera"."""
         return next((limb for limb in self.limbs if getattr(limb.tool, part, None)), None)
+
+    @property
+    def camera(self) -> Camera | None:
+        """The cell's one camera, fixed or on any robot."""
+        return self.settings.the_camera
+
+    @property
+    def camera_limb(self) -> Limb | None:
+        """The arm, of any robot, that carries the camera; none does if that is fixed."""
+        return next(filter(None, (view.limb_with("camera") for view in self.views)), None)
+
+    @property
+    def camera_link(self) -> str:
+        """The link in whose frame the camera's `pose` is given."""
+        return tool_link(limb.name) if (limb := self.camera_limb) else WORLD
+
+    def require_camera(self) -> Camera:
+        """Raises `InputError` if there is none."""
+        if self.camera is None:
+            raise InputError("this cell has no camera. Give a tool, or the cell file, a 'camera'.")
+        return self.camera
 
     def indices(self, joints: tuple[str, ...]) -> list[int]:
         """Where these joints are in the robot's order."""

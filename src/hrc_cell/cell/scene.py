@@ -50,6 +50,8 @@ def cell_urdf(cell: CellFile, robot: Robot, tools: Mapping[str, tuple[str, Tool 
         link = scene.link(scanner.name, WORLD, scanner.pose)
         below_the_beam = Pose(xyz=(0, 0, -0.05))
         _shape(link, "cylinder", below_the_beam, _YELLOW, solid=False, radius=0.05, length=0.08)
+    if cell.camera:
+        _add_camera(scene, WORLD, cell.camera.pose)
     if cell.wire:
         _add_board(scene, cell.wire)
     return ET.tostring(scene.root, encoding="unicode")
@@ -142,8 +144,13 @@ def _add_tool(scene: _Scene, arm: str, flange: str, tool: Tool | None) -> None:
         middle = Pose(xyz=(x / 2, y / 2, z / 2), rpy=(0, math.acos(z / length), math.atan2(y, x)))
         _shape(link, "cylinder", middle, _BLACK, radius=tool.radius, length=length)
     if tool.camera:
-        camera = scene.link(CAMERA, tool_link(arm), tool.camera.pose)
-        _shape(camera, "box", Pose(xyz=(0, 0, -0.0135)), _BLACK, size=(0.09, 0.025, 0.025))
+        _add_camera(scene, tool_link(arm), tool.camera.pose)
+
+
+def _add_camera(scene: _Scene, parent: str, pose: Pose) -> None:
+    """A fixed one is only seen, like a scanner: its stand is a fixture."""
+    link, behind = scene.link(CAMERA, parent, pose), Pose(xyz=(0, 0, -0.0135))
+    _shape(link, "box", behind, _BLACK, solid=parent != WORLD, size=(0.09, 0.025, 0.025))
 
 
 def _add_ring(link: ET.Element, ring: Ring, length: float) -> None:

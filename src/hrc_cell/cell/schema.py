@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from hrc_cell.cell.arms import Arm
+from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import Extent, Pose
 from hrc_cell.cell.fixtures import Block, Fixture
 from hrc_cell.cell.safety import Safety, Station
@@ -44,6 +45,7 @@ class CellFile(Settings):
     paths: list[NamedPath] = setting([], max_length=100, doc="Likewise.")
     stations: list[Station] = setting([], max_length=16, doc="Where people and arm take turns.")
     safety: Safety = setting(doc="The interlock. It is not a certified safety function.")
+    camera: Camera | None = setting(None, doc="A fixed camera, if no tool has one.")
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")
 
@@ -51,6 +53,20 @@ class CellFile(Settings):
     def blocks(self) -> list[Block]:
         """The fixtures as boxes. A mesh gives several, which all have its name."""
         return [block for fixture in self.fixtures for block in fixture.blocks()]
+
+    @property
+    def the_camera(self) -> Camera | None:
+        """The fixed one, or a tool's."""
+        carried = (tool.camera for arm in self.arms for tool in arm.tools if tool.camera)
+        return self.camera or next(carried, None)
+
+    @model_validator(mode="after")
+    def _has_one_camera(self) -> Self:
+        if self.camera and any(tool.camera for arm in self.arms for tool in arm.tools):
+            raise ValueError("a cell has one camera; keep 'camera' or the tool's")
+        if camera := self.the_camera:
+            camera.require_size_of(self.sim.camera.intrinsics, "'sim.camera.intrinsics'")
+        return self
 
     @model_validator(mode="after")
     def _stations_are_guarded(self) -> Self:

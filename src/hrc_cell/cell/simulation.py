@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from hrc_cell.cell.cameras import SimCameraFlaws
 from hrc_cell.cell.common import Extent, FilePath, Point, Pose
 from hrc_cell.cell.force import Lever
 from hrc_cell.cell.sim_parts import SimPart, SimPartKind
@@ -158,5 +159,6 @@ class Sim(Settings):
         [], max_length=128, doc="Safety devices that are not simulated, because you publish them."
     )
     scanner: SimScanner = setting(SimScanner(), doc="The simulated laser scanners.")
+    camera: SimCameraFlaws = setting(SimCameraFlaws(), doc="The simulated camera.")
     visitor: SimVisitor | None = setting(None, doc="A person who walks in on request.")
     wire: SimWire = setting(SimWire(), doc="The simulated wire, if the cell has a board.")

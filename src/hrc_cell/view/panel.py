@@ -110,8 +110,7 @@ class Panel:
                 camera = event.client.camera
                 camera.position, camera.look_at = scene.viewpoint(close=look.value == "Tool")
 
-        has_camera = any(view.limb_with("camera") for view in cell.views)
-        self.camera = gui.add_checkbox("Camera", False, visible=has_camera)
+        self.camera = gui.add_checkbox("Camera", False, visible=cell.camera is not None)
         self._image = gui.add_image(np.zeros((1, 1, 3), np.uint8), format="jpeg", visible=False)
         feeling = [limb for view in cell.views if view.wrench_source for limb in view.limbs]
         self.plots = {limb.name: ForcePlot(gui, limb.name) for limb in feeling}

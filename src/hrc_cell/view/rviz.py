@@ -18,8 +18,7 @@ def configuration(cell: Cell, prefix: str) -> dict[str, Any]:
         "Scan": {f"Scan: {s.name}": s.topic for s in cell.settings.safety.scanners},
         "Wrench": {f"Wrench: {limb.name}": f"{limb.name}/wrench" for limb in feeling},
     }
-    camera = any(view.limb_with("camera") for view in cell.views)
-    present = {"Wire path": cell.settings.wire, "Camera": camera}
+    present = {"Wire path": cell.settings.wire, "Camera": cell.camera}
     displays = []
     for display in manager["Displays"]:
         if display["Name"] in topics:

@@ -22,6 +22,11 @@ class Intrinsics:
     distortion: Array = field(default_factory=lambda: np.zeros(5))
     """In OpenCV's order."""
 
+    @property
+    def known(self) -> bool:
+        """False for a camera that nobody has calibrated, whose matrix is all zeros."""
+        return bool(self.matrix[0, 0] > 0)
+
 
 @dataclass(frozen=True, eq=False)
 class Picture:
