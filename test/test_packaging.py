@@ -31,6 +31,7 @@ DISTRIBUTIONS = {
     "cv2": "opencv-python-headless",
     "dashboard_client": "ur-rtde",
     "google": "protobuf",
+    "huggingface_hub": "huggingface-hub",
     "rtde_control": "ur-rtde",
     "rtde_io": "ur-rtde",
     "rtde_receive": "ur-rtde",

@@ -22,6 +22,7 @@ from hrc_cell.cli import (
     sim,
     status,
     teach,
+    vision,
     wire,
 )
 from hrc_cell.cli.output import print_json, say
@@ -46,6 +47,7 @@ app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")
 app.add_typer(sim.app, name="sim")
 app.add_typer(wire.app, name="wire")
+app.add_typer(vision.app, name="vision")
 app.add_typer(force.app, name="force")
 app.add_typer(identify.app, name="identify")
 app.add_typer(bag.app, name="bag")

@@ -8,10 +8,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hrc_cell.photo import decode_photo, read_photo
     from hrc_cell.wire.calibration import Calibration
     from hrc_cell.wire.fitting import fit_calibration
     from hrc_cell.wire.game import Game, MotionLimits
-    from hrc_cell.wire.photo import decode_photo, read_photo
     from hrc_cell.wire.planning import WirePlan, plan_wire, warm_up
     from hrc_cell.wire.shapes import random_wire
     from hrc_cell.wire.table import Table
@@ -43,11 +43,11 @@ _MODULES = {
     "Table": "table",
     "Trace": "trace",
     "WirePlan": "planning",
-    "decode_photo": "photo",
+    "decode_photo": ".photo",
     "fit_calibration": "fitting",
     "plan_wire": "planning",
     "random_wire": "shapes",
-    "read_photo": "photo",
+    "read_photo": ".photo",
     "trace_wire": "tracing",
     "train_table": "training",
     "warm_up": "planning",
@@ -58,4 +58,4 @@ if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a m
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -10,10 +10,10 @@ from scipy.ndimage import median_filter
 from scipy.spatial import KDTree
 
 from hrc_cell.errors import InputError, RefusedError
+from hrc_cell.photo import MAX_PIXELS, MIN_SIDE
 from hrc_cell.wire.calibration import Calibration
 from hrc_cell.wire.curves import Array, across, headings, resample
 from hrc_cell.wire.game import require_length
-from hrc_cell.wire.photo import MAX_PIXELS, MIN_SIDE
 from hrc_cell.wire.refine import centre_on_edges, corners, find_end, inside, sample
 from hrc_cell.wire.route import find_route
 from hrc_cell.wire.segment import Ridges, blurred, find_ridges, sharp_edges, to_grey
