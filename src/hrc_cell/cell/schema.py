@@ -8,6 +8,7 @@ from hrc_cell.cell.arms import Arm
 from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import Extent, Pose
 from hrc_cell.cell.fixtures import Block, Fixture
+from hrc_cell.cell.pick_place import PickPlace, check_trays
 from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
@@ -47,6 +48,7 @@ class CellFile(Settings):
     safety: Safety = setting(doc="The interlock. It is not a certified safety function.")
     camera: Camera | None = setting(None, doc="A fixed camera, if no tool has one.")
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
+    pick_place: PickPlace | None = setting(None, doc="Pick and place, if the cell does it.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")
 
     @property
@@ -82,6 +84,12 @@ class CellFile(Settings):
                 raise ValueError(f"two stations are called '{name}'; give each its own name")
             if not any(guard.station == name for guard in self.safety.guards):
                 raise ValueError(f"no curtain or mat has 'station: {name}', so nothing closes it")
+        return self
+
+    @model_validator(mode="after")
+    def _trays_are_in_the_cell(self) -> Self:
+        if self.pick_place:
+            check_trays(self.pick_place, self.stations, self.fixtures)
         return self
 
     @model_validator(mode="after")

@@ -8,7 +8,8 @@ from hrc_cell.settings import Number, Settings, setting
 class SimPartKind(Settings):
     """A rigid part that a camera can see and a gripper can take."""
 
-    name: str = setting(pattern=NAME, doc="Also its label in rendered training photos.")
+    name: str = setting(pattern=NAME, doc="As `sim.parts` calls it.")
+    label: str = setting("", max_length=100, doc="In rendered training photos. Empty: its name.")
     shapes: list[ToolShape] = setting(
         min_length=1, max_length=16, doc="As a tool's, but in the part's frame."
     )

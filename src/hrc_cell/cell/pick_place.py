@@ -1,0 +1,117 @@
+"""The `pick_place` group of the cell file."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from hrc_cell.cell import polygons
+from hrc_cell.cell.common import NAME, Pose
+from hrc_cell.cell.fixtures import Fixture
+from hrc_cell.cell.safety import Station
+from hrc_cell.settings import Count, Number, Settings, nearest, setting
+
+Side = Annotated[Number, Field(ge=0.01, le=2)]
+Label = Annotated[str, Field(min_length=1, max_length=100)]
+
+
+class Bin(Settings):
+    """The room inside a bin. Its floor and walls belong under `fixtures`."""
+
+    name: str = setting(pattern=NAME, doc="Trays that share a bin each list it, alike.")
+    takes: list[Label] = setting(min_length=1, max_length=32, doc="The labels that go into it.")
+    pose: Pose = setting(doc="The centre of its floor in the world frame, with z up.")
+    size: tuple[Side, Side, Side] = setting(unit="m", doc="Inside, along its x, y and z.")
+    margin: Number = setting(
+        0.05, unit="m", ge=0, le=1, doc="That the tool point keeps from its walls."
+    )
+    capacity: Count | None = setting(
+        None,
+        ge=1,
+        le=100_000,
+        doc="Parts are counted up to this, and let go at its rim. Without it, the camera measures "
+        "the heap, and they are set down on that.",
+    )
+
+    @model_validator(mode="after")
+    def _has_room(self) -> Self:
+        _require_level(self.pose)
+        if 2 * self.margin > min(self.size[:2]):
+            raise ValueError("'margin' leaves no room in the bin; make it half its width at most")
+        return self
+
+
+class Tray(Settings):
+    """Where a person leaves parts: a patch of a table, or the floor of a bin."""
+
+    name: str = setting(pattern=NAME, doc="Named in messages.")
+    station: str = setting("", doc="The station that it lies in, if the cell has any.")
+    pose: Pose = setting(
+        doc="Its centre in the world frame, with z up. A camera on the arm looks straight down "
+        "at it, with the tray's x to the right."
+    )
+    size: tuple[Side, Side] = setting(unit="m", doc="Along its x and y. Other parts are left.")
+    height: Number = setting(0.06, unit="m", ge=0, le=1, doc="Nothing on it stands higher.")
+    fixtures: list[str] = setting(
+        [], max_length=8, doc="What parts lie on or lean on, and may touch as they are lifted."
+    )
+    wait: str | Pose = setting(
+        doc="Where the tool waits outside the stations, and from where it goes in: a taught pose, "
+        "or a pose in the world frame."
+    )
+    bins: list[Bin] = setting(min_length=1, max_length=8, doc="The first with room is filled.")
+
+    @model_validator(mode="after")
+    def _is_level(self) -> Self:
+        _require_level(self.pose)
+        return self
+
+
+class PickPlace(Settings):
+    """Sorting what people have assembled."""
+
+    arm: str = setting("", doc="The arm that picks. Empty: the first with a gripper.")
+    trays: list[Tray] = setting(min_length=1, max_length=16, doc="Where it picks.")
+    least_score: Number = setting(
+        0.6, ge=0, le=1, doc="A part of which the detector is less sure is left."
+    )
+    view_distance: Number = setting(
+        0.35, unit="m", ge=0.1, le=2, doc="From a camera on the arm to a tray, or a bin's floor."
+    )
+    speed: Number = setting(0.5, unit="m/s", gt=0, le=2, doc="Of the tool point, at most.")
+    approach_speed: Number = setting(
+        0.2, unit="m/s", gt=0, le=1, doc="Likewise, among parts and in a bin."
+    )
+    force: Number = setting(0.0, unit="N", ge=0, le=140, doc="Of a grip. 0: the gripper's own.")
+    attempts: Count = setting(3, ge=1, le=10, doc="To take one part, before it is left.")
+
+    @model_validator(mode="after")
+    def _names_are_clear(self) -> Self:
+        names = [tray.name for tray in self.trays]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two trays are called '{twice[0]}'; give each its own name")
+        bins: dict[str, Bin] = {}
+        for one in (one for tray in self.trays for one in tray.bins):
+            if bins.setdefault(one.name, one) != one:
+                raise ValueError(f"two different bins are called '{one.name}'; rename one")
+        return self
+
+
+def check_trays(group: PickPlace, stations: Sequence[Station], fixtures: Sequence[Fixture]) -> None:
+    """Raises `ValueError` for a tray that names what the cell lacks, or the wrong station."""
+    known = [fixture.name for fixture in fixtures]
+    for tray in group.trays:
+        if unknown := [name for name in tray.fixtures if name not in known]:
+            hint = f"the nearest is '{nearest(unknown[0], known)}'" if known else "list it"
+            raise ValueError(f"{tray.name} names the unknown fixture '{unknown[0]}'; {hint}")
+        centre = np.array([tray.pose.xyz[:2]])
+        around = [one.name for one in stations if polygons.contains(one.area, centre)[0]]
+        if tray.station not in (around or [""]):
+            fix = f"give it 'station: {around[0]}'" if around else "leave its 'station' out"
+            raise ValueError(f"{tray.name} lies in {around[0] if around else 'no station'}; {fix}")
+
+
+def _require_level(pose: Pose) -> None:
+    if pose.matrix[2, 2] < 0.96:
+        raise ValueError("'pose' is tilted by more than 16 degrees; its z axis points up")
