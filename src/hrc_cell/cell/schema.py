@@ -12,6 +12,7 @@ from hrc_cell.cell.pick_place import PickPlace, check_trays
 from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
+from hrc_cell.cell.vision import Vision
 from hrc_cell.settings import Number, Settings, nearest, setting
 
 
@@ -47,6 +48,7 @@ class CellFile(Settings):
     stations: list[Station] = setting([], max_length=16, doc="Where people and arm take turns.")
     safety: Safety = setting(doc="The interlock. It is not a certified safety function.")
     camera: Camera | None = setting(None, doc="A fixed camera, if no tool has one.")
+    vision: Vision | None = setting(None, doc="Finding parts and grasps with the camera.")
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
     pick_place: PickPlace | None = setting(None, doc="Pick and place, if the cell does it.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")
@@ -68,6 +70,19 @@ class CellFile(Settings):
             raise ValueError("a cell has one camera; keep 'camera' or the tool's")
         if camera := self.the_camera:
             camera.require_size_of(self.sim.camera.intrinsics, "'sim.camera.intrinsics'")
+        return self
+
+    @model_validator(mode="after")
+    def _vision_has_a_camera(self) -> Self:
+        if self.vision is None:
+            return self
+        if (camera := self.the_camera) is None:
+            raise ValueError("'vision' needs a 'camera', fixed or on a tool")
+        if not (camera.depth or self.vision.plane or self.vision.table_height is not None):
+            raise ValueError(
+                "the camera has no depth; give it 'depth: true', or give 'vision' a "
+                "'table_height' or a 'plane'"
+            )
         return self
 
     @model_validator(mode="after")
