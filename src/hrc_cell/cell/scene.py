@@ -10,6 +10,7 @@ from xml.etree import ElementTree as ET
 from hrc_cell.cell.arms import Ring, Tool
 from hrc_cell.cell.common import Pose
 from hrc_cell.cell.fixtures import Solid
+from hrc_cell.cell.grippers import CUP_LENGTH, Gripper
 from hrc_cell.cell.schema import CellFile, WireGame
 from hrc_cell.errors import InputError
 from hrc_cell.robot.description import Robot
@@ -21,6 +22,7 @@ CAMERA = "camera_color_optical_frame"
 
 _STEEL, _BLACK, _MATT = (0.8, 0.8, 0.83, 1.0), (0.1, 0.1, 0.11, 1.0), (0.06, 0.06, 0.07, 1.0)
 _YELLOW = (0.95, 0.75, 0.05, 1.0)
+_FAINT = (0.8, 0.8, 0.83, 0.45)
 _RING_PIECES = 16
 _BOARD_THICKNESS, _BOARD_BORDER = 0.01, 0.03
 
@@ -90,9 +92,10 @@ def _shape(
     colour: Sequence[float],
     *,
     solid: bool = True,
+    seen: bool = True,
     **sizes: float | Iterable[float],
 ) -> None:
-    for role in ("visual", "collision") if solid else ("visual",):
+    for role in ("visual",) * seen + ("collision",) * solid:
         element = ET.SubElement(link, role)
         _origin(element, pose)
         geometry = ET.SubElement(element, "geometry")
@@ -138,11 +141,18 @@ def _add_tool(scene: _Scene, arm: str, flange: str, tool: Tool | None) -> None:
             _shape(link, "sphere", part.pose, part.colour, radius=part.radius)
         else:
             _add_solid(link, part, part.pose, part.colour)
+    gripper = tool.gripper if tool.gripper and tool.gripper.has_shape else None
+    if gripper:
+        x, y, z = _on(
+            tool.tcp, (0, 0, -(gripper.fingers.length if gripper.fingers else CUP_LENGTH))
+        ).xyz
     if tool.ring:
-        _add_ring(link, tool.ring, z)
+        _add_ring(link, tool.ring, tool.tcp.xyz[2])
     elif not tool.shapes and (length := math.hypot(x, y, z)):
         middle = Pose(xyz=(x / 2, y / 2, z / 2), rpy=(0, math.acos(z / length), math.atan2(y, x)))
         _shape(link, "cylinder", middle, _BLACK, radius=tool.radius, length=length)
+    if gripper:
+        _add_gripper(link, gripper, tool.tcp)
     if tool.camera:
         _add_camera(scene, tool_link(arm), tool.camera.pose)
 
@@ -151,6 +161,22 @@ def _add_camera(scene: _Scene, parent: str, pose: Pose) -> None:
     """A fixed one is only seen, like a scanner: its stand is a fixture."""
     link, behind = scene.link(CAMERA, parent, pose), Pose(xyz=(0, 0, -0.0135))
     _shape(link, "box", behind, _BLACK, solid=parent != WORLD, size=(0.09, 0.025, 0.025))
+
+
+def _on(tcp: Pose, point: tuple[float, float, float]) -> Pose:
+    return Pose(xyz=(tcp.matrix @ [*point, 1.0])[:3].round(9).tolist(), rpy=tcp.rpy)
+
+
+def _add_gripper(link: ET.Element, gripper: Gripper, tcp: Pose) -> None:
+    """It adds one solid, which is the link's last: the cup, or all that the fingers sweep."""
+    if fingers := gripper.fingers:
+        for centre in fingers.centres(gripper.stroke):
+            _shape(link, "box", _on(tcp, centre), _FAINT, solid=False, size=fingers.size)
+        swept = (fingers.width, gripper.stroke + 2 * fingers.thickness, fingers.length)
+        _shape(link, "box", _on(tcp, (0, 0, -fingers.length / 2)), _FAINT, seen=False, size=swept)
+    elif gripper.cup_diameter:
+        middle, radius = _on(tcp, (0, 0, -CUP_LENGTH / 2)), gripper.cup_diameter / 2
+        _shape(link, "cylinder", middle, _YELLOW, radius=radius, length=CUP_LENGTH)
 
 
 def _add_ring(link: ET.Element, ring: Ring, length: float) -> None:

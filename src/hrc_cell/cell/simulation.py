@@ -8,7 +8,7 @@ from hrc_cell.cell.cameras import SimCameraFlaws
 from hrc_cell.cell.common import Extent, FilePath, Point, Pose
 from hrc_cell.cell.force import Lever
 from hrc_cell.cell.sim_parts import SimPart, SimPartKind
-from hrc_cell.settings import Count, Number, Settings, setting
+from hrc_cell.settings import Count, Number, Settings, nearest, setting
 
 
 class SimWire(Settings):
@@ -162,3 +162,14 @@ class Sim(Settings):
     camera: SimCameraFlaws = setting(SimCameraFlaws(), doc="The simulated camera.")
     visitor: SimVisitor | None = setting(None, doc="A person who walks in on request.")
     wire: SimWire = setting(SimWire(), doc="The simulated wire, if the cell has a board.")
+
+    @model_validator(mode="after")
+    def _parts_have_kinds(self) -> Self:
+        names = [kind.name for kind in self.part_kinds]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two part kinds are called '{twice[0]}'; give each its own name")
+        for part in self.parts:
+            if part.kind not in names:
+                hint = f"the nearest is '{nearest(part.kind, names)}'" if names else "list it"
+                raise ValueError(f"'part_kinds' has no '{part.kind}'; {hint}")
+        return self

@@ -1,7 +1,7 @@
 """`hrc robot`: the robot's controller in a running cell."""
 
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,7 @@ from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.cli.robot_calibration import calibration
 from hrc_cell.cli.robot_link_test import link_test
 from hrc_cell.cli.safety import NamespaceOption
-from hrc_cell.errors import HrcError
+from hrc_cell.errors import HrcError, InputError
 
 if TYPE_CHECKING:
     from hrc_cell.nodes.client import CellClient
@@ -94,13 +94,17 @@ def io(
 @app.command()
 def grip(
     gap_mm: Annotated[float, typer.Argument(help="0 closes it, and its stroke opens it.")],
-    force: Annotated[float, typer.Option(help="In N, for a hand. 0: as in the cell file.")] = 0.0,
+    force: Annotated[float, typer.Option(help="In N, up to 140. 0: as in the cell file.")] = 0.0,
     namespace: NamespaceOption = "",
     arm: Annotated[str, typer.Option(help="The arm's name; on a YuMi, left or right.")] = "arm",
     as_json: JsonOption = False,
 ) -> None:
     """Close or open the gripper."""
+    from hrc_cell.drivers.grippers import allowed_force
+
     with _link(namespace, arm) as (link, limb):
+        with suppress(InputError):  # Only to exit as refused; the controller checks all of it.
+            allowed_force(link.gripper(limb), gap_mm / 1e3, force)
         gap, holds = link.grip(limb, gap_mm / 1e3, force)
     say("The gripper holds a part." if holds else f"The gripper went to {1e3 * gap:.0f} mm.")
     if as_json:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hrc_cell.cell.grippers import Gripper
-from hrc_cell.errors import HrcError, InputError
+from hrc_cell.cell.grippers import FORCE_LIMIT, Gripper
+from hrc_cell.errors import HrcError, InputError, RefusedError
 
 Ask = Callable[[str, str, Sequence[float]], Sequence[float]]
 """Carries out an order's verb, name and values. Returns the answer's, or raises `HrcError`."""
@@ -22,6 +22,31 @@ class Grip(NamedTuple):
     """Whether it has a part; None if it has no sensor to tell."""
 
 
+def allowed_force(gripper: Gripper, gap: float, asked: float) -> float:
+    """The force with which it will go to `gap`. Raises if that would be over `FORCE_LIMIT`."""
+    if not asked >= 0.0:
+        raise InputError(f"the force is {asked:g} N. Give 0 or more")
+    if gripper.kind == "vacuum" or (gripper.kind == "digital" and gap >= gripper.stroke / 2):
+        return gripper.force
+    if gripper.kind == "yumi_hand":
+        return min(asked or gripper.force, gripper.force)
+    weakest, limit = gripper.forces[0], f"beside people the limit is {FORCE_LIMIT:g} N"
+    if weakest > FORCE_LIMIT:
+        raise RefusedError(
+            f"it closes with {weakest:g} N, and {limit}. Turn it down, and correct its 'force'"
+        )
+    if gripper.kind == "digital":
+        return gripper.force
+    if min(asked, gripper.force) > FORCE_LIMIT:
+        raise RefusedError(f"the force is {asked:g} N, and {limit}. Give less")
+    steps = [
+        step for step in gripper.forces if step <= min(asked + 1e-9 if asked else step, FORCE_LIMIT)
+    ]
+    if not steps:
+        raise InputError(f"the force is {asked:g} N, and its least is {weakest:g} N. Give more")
+    return steps[-1]
+
+
 def grip(
     gripper: Gripper, arm: str, gap: float, force: float, ask: Ask, pause: Callable[[float], None]
 ) -> Grip:
@@ -33,14 +58,33 @@ def grip(
     if not 0.0 <= gap <= gripper.stroke:
         # In mm, because a limit in metres, typed into `hrc robot grip`, would close the gripper.
         raise InputError(f"the gap is {1e3 * gap:g} mm. Give 0 to {1e3 * gripper.stroke:g} mm")
-    if not force >= 0.0:
-        raise InputError(f"the force is {force:g} N. Give 0 or more")
+    force = allowed_force(gripper, gap, force)
     if gripper.kind == "yumi_hand":
-        ask("hand", arm, [gap, min(force or gripper.force, gripper.force)])
+        ask("hand", arm, [gap, force])
         return _hand_at_rest(arm, gap, ask, pause)
+    if gripper.kind == "parallel":
+        return _go_to(gripper, gripper.opening(gap), force, ask, pause)
     if gap < gripper.stroke / 2:
         return _close(gripper, ask, pause)
     return _open(gripper, ask, pause)
+
+
+def _go_to(
+    gripper: Gripper, gap: float, force: float, ask: Ask, pause: Callable[[float], None]
+) -> Grip:
+    """It takes both numbers as `output` comes on, so half-written ones move nothing."""
+    ask("set", gripper.output, [0.0])
+    for outputs, number in (
+        (gripper.gap_outputs, gripper.gaps.index(gap)),
+        (gripper.force_outputs, gripper.forces.index(force)),
+    ):
+        for bit, name in enumerate(outputs):
+            ask("set", name, [float(number >> bit & 1)])
+    ask("set", gripper.output, [1.0])
+    pause(gripper.time)
+    if (holds := _holds(gripper, ask)) and gap == gripper.stroke:
+        raise HrcError(f"it has not let go: {gripper.sensor} is still on after {gripper.time:g} s")
+    return Grip(gap, holds)
 
 
 def _close(gripper: Gripper, ask: Ask, pause: Callable[[float], None]) -> Grip:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hrc_cell.cell.grippers import FORCE_LIMIT
 from hrc_cell.cell.load import Cell
 from hrc_cell.errors import InputError
 from hrc_cell.safety.contact import contact_speed
@@ -66,8 +67,20 @@ def check_cell(cell: Cell) -> Report:
     speed, refusal = _contact(cell, reach)
     if refusal:
         problems.append(Problem("power_and_force", (cell.robot.name,), refusal))
+    for arm, force in _grip_forces(cell).items():
+        if force > FORCE_LIMIT:
+            message = (
+                f"The gripper of {arm} can close with {force:g} N, and beside people the limit is "
+                f"{FORCE_LIMIT:g} N. Turn it down, and correct its 'force'."
+            )
+            problems.append(Problem("grip_force", (arm,), message))
     stop = longest_stopping_time(cell)
     return Report(tuple(measured), tuple(problems), stop, speed, _notes(cell), reach, floor)
+
+
+def _grip_forces(cell: Cell) -> dict[str, float]:
+    grippers = {limb.name: limb.tool.gripper for limb in cell.all_limbs if limb.tool}
+    return {arm: one.force for arm, one in grippers.items() if one and one.kind != "vacuum"}
 
 
 def _contact(cell: Cell, reach: Reach) -> tuple[float | None, str]:
@@ -96,5 +109,7 @@ def _notes(cell: Cell) -> tuple[str, ...]:
     contact = cell.settings.safety.power_and_force
     if contact and contact.measured_speed is None:
         notes.append("The contact speed is an estimate from forces alone; pressure needs a test.")
+    for arm, force in _grip_forces(cell).items():
+        notes.append(f"The gripper of {arm} is taken to have {force:g} N, its 'force'. Measure it.")
     estimates = [f"{v.robot.name}: {text}" for v in cell.views for text in v.robot.estimates]
     return (*notes, *dict.fromkeys(estimates), *_CAVEATS)

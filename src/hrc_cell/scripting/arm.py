@@ -11,7 +11,7 @@ import numpy as np
 from hrc_cell.cell.grippers import checked_signal
 from hrc_cell.cell.parts import HeldPart
 from hrc_cell.cell.scene import WORLD
-from hrc_cell.drivers.grippers import Grip
+from hrc_cell.drivers.grippers import Grip, allowed_force
 from hrc_cell.errors import HrcError, InputError, NoPathError, RefusedError
 from hrc_cell.planning import terms as planned
 from hrc_cell.planning.terms import Situation, Speed
@@ -157,10 +157,9 @@ class Arm(ForceArm):
         return Planner(self._session.link.cell, self.name)
 
     def _check_grip(self, gap: float, force: float) -> None:
-        if not 0.0 <= gap <= (stroke := self._session.link.gripper(self.name).stroke):
-            raise InputError(f"the gap is {gap:g} m. Give 0 to {stroke:g}")
-        if not force >= 0.0:
-            raise InputError(f"the force is {force:g} N. Give 0 or more")
+        if not 0.0 <= gap <= (gripper := self._session.link.gripper(self.name)).stroke:
+            raise InputError(f"the gap is {gap:g} m. Give 0 to {gripper.stroke:g}")
+        allowed_force(gripper, gap, force)
 
     def _declare(self, part: HeldPart | None, touching: tuple[str, ...]) -> None:
         session = self._session

@@ -19,6 +19,7 @@ from hrc_cell.servo.room.rules import hold_request
 from hrc_cell.sim import devices
 from hrc_cell.sim.offline_robot import OfflineRobot
 from hrc_cell.sim.physics import World
+from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.sensors import Sensors, sweep_of
 from hrc_cell.sim.together import Together
 from hrc_cell.sim.world import build_world
@@ -45,6 +46,9 @@ class OfflineCell(OfflineRobot):
         """In the order of `arms`."""
         self.together = Together(cell, worlds, world.people) if cell.others else None
         """The ground truth of how near the robots come to each other."""
+        start = [Placed(n, p.kind, p.pose.matrix) for n, p in enumerate(cell.settings.sim.parts, 1)]
+        for robot in self.robots:
+            robot.physics.find_parts = start.copy
         self.interlock = Interlock(cell, issuer=1)
         self.devices = devices.Devices(cell.settings)
         self.silenced: set[str] = set()

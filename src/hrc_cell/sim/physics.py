@@ -1,5 +1,6 @@
 """The moving part of the simulated world, one controller period at a time, with its judges."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from hrc_cell.sim.controller import Plant, SimController
 from hrc_cell.sim.force_sensors import Feeling, ForceSensors
 from hrc_cell.sim.judge import RingShape, TrueWire, WireJudge
 from hrc_cell.sim.people import VISITOR, Stance, Walk, place_person
+from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.workpieces import ToolLoads, Workpiece
 
 _PEOPLE_PERIOD = 0.01
@@ -48,6 +50,8 @@ class Truth(NamedTuple):
     clearance: float = float("inf")
     min_clearance: float = float("inf")
     threaded_fraction: float = 0.0
+    parts: Sequence[Placed] = ()
+    """Only the `sim` node fills this in."""
 
 
 class Physics:
@@ -69,6 +73,7 @@ class Physics:
         self._tool_before = self._tool.xpos.copy()
         self.people: dict[str, Stance] = {}
         self._walks: dict[str, tuple[Walk, float]] = {}
+        self.find_parts: Callable[[], list[Placed]] = list
         self._cycles = 0
         self._people_cycles = max(1, round(_PEOPLE_PERIOD / world.plant.period))
         if world.visit:
@@ -78,6 +83,11 @@ class Physics:
     def time(self) -> float:
         """Simulated seconds."""
         return self._cycles * self.controller.plant.period
+
+    @property
+    def parts(self) -> list[Placed]:
+        """The loose parts, which have a physics of their own."""
+        return self.find_parts()
 
     def feel(self) -> tuple[list[float], list[float]]:
         """The torques and the flange signals of a reading."""

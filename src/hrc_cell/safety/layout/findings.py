@@ -21,6 +21,7 @@ ProblemKind = Literal[
     "unseen",
     "scanner_mounting",
     "power_and_force",
+    "grip_force",
 ]
 
 
