@@ -70,17 +70,17 @@ def fit_models(pixels: Array, points: Array, size: tuple[int, int], model: str) 
     _, spot = np.unique(np.rint(pixels), axis=0, return_inverse=True)
     folds = np.random.default_rng(0).permutation(spot.max() + 1)[spot] % _FOLDS
     for kept in [folds >= 0] + [folds != fold for fold in np.unique(folds)]:
-        if _collinear(pixels[kept]) or _collinear(points[kept]):
+        if collinear(pixels[kept]) or collinear(points[kept]):
             raise RefusedError(
                 "The points are collinear: all, or all but one, lie on a line, which leaves the "
                 "rest of the plane unknown. Measure points spread over the whole board."
             )
     fits = []
     for name in (name for name in models if spot.max() + 1 >= FEWEST_POINTS[name]):
-        calibration = _fit(name, pixels, points, size)
+        calibration = fit_model(name, pixels, points, size)
         held_out = np.empty(len(pixels))
         for out in (folds == fold for fold in np.unique(folds)):
-            without = _fit(name, pixels[~out], points[~out], size)
+            without = fit_model(name, pixels[~out], points[~out], size)
             held_out[out] = norms(without.to_plane(pixels[out]) - points[out])
         if np.isfinite(held_out).all() and calibration.is_one_to_one():
             fitted = norms(calibration.to_plane(pixels) - points)
@@ -120,7 +120,8 @@ def _checked(
     return pixels, points
 
 
-def _collinear(points: Array) -> bool:
+def collinear(points: Array) -> bool:
+    """Whether the points lie nearly on one line."""
     spread = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
     return bool(spread[-1] <= _THINNEST_SPREAD * spread[0])
 
@@ -131,7 +132,8 @@ def _normaliser(points: Array) -> Array:
     return np.array([[scale, 0, -scale * x], [0, scale, -scale * y], [0, 0, 1]])
 
 
-def _fit(model: str, pixels: Array, points: Array, size: tuple[int, int]) -> Calibration:
+def fit_model(model: str, pixels: Array, points: Array, size: tuple[int, int]) -> Calibration:
+    """One fit of one model, unchecked, and with no error measured."""
     before, after = _normaliser(pixels), _normaliser(points)
     targets = project(after, points)
     homogeneous = np.column_stack([project(before, pixels), np.ones(len(pixels))])
