@@ -28,6 +28,7 @@ from hrc_cell.scripting.terms import (
     Status,
     WireResult,
 )
+from hrc_cell.vision.images import Picture
 
 __all__ = [
     "Arc",
@@ -39,6 +40,7 @@ __all__ = [
     "Joint",
     "Line",
     "Part",
+    "Picture",
     "Pose",
     "Safety",
     "Simulation",

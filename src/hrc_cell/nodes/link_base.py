@@ -4,7 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from hrc_cell.msg import ArmStatus, SafetyState
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.cell_server import SERVICE
 from hrc_cell.nodes.client import CellClient
+from hrc_cell.nodes.picture_input import PictureInput
 from hrc_cell.nodes.runtime import LATCHED, LOSSY
 from hrc_cell.robot.frames import Array
 from hrc_cell.scripting.jobs import Clock
@@ -28,6 +29,7 @@ from hrc_cell.scripting.link import Link, Taught
 from hrc_cell.scripting.terms import Detection, Pose, Safety, Status
 from hrc_cell.settings import parse_settings, validate_settings
 from hrc_cell.srv import GetCell
+from hrc_cell.vision.images import Picture
 
 PATIENCE = 20.0
 _ASK_AGAIN, _IN_TRANSIT, _TIME_TO_CANCEL = 2.0, 0.5, 10.0
@@ -127,6 +129,14 @@ class Listener(Link):
             return [self._detection(one, message.header.frame_id) for one in message.detections]
         except InputError as error:
             raise InputError(f"a message on {_DETECTIONS} is wrong: {error}") from None
+
+    def picture(self, timeout: float = 5.0) -> Picture:
+        """The camera's topics are subscribed to only meanwhile."""
+        return self._pictures.take(timeout, wait=self.clock.wait)
+
+    @cached_property
+    def _pictures(self) -> PictureInput:
+        return PictureInput(self._client.node, self.cell.require_camera(), needs_intrinsics=False)
 
     def close(self) -> None:
         """End the node."""

@@ -10,29 +10,27 @@ from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Point
-from sensor_msgs.msg import CameraInfo, Image, LaserScan
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from hrc_cell import processes
-from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.devices import Scanner
-from hrc_cell.cell.scene import CAMERA, WORLD
+from hrc_cell.cell.scene import WORLD
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.msg import SafetyInputs, SimTruth
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import LATEST, RELIABLE, CellNode, run_node
+from hrc_cell.nodes.sim_camera import SimCameraFeed, State
 from hrc_cell.nodes.sim_robots import SimRobots
 from hrc_cell.safety.scans import Sweep
 from hrc_cell.sim import devices
 from hrc_cell.sim.live import WALK_IN, WALK_TO
 from hrc_cell.sim.people import VISITOR, Stance, as_far_as_free
 from hrc_cell.sim.physics import Truth
-from hrc_cell.sim.sensors import Sensors, camera_matrix, sweep_of
+from hrc_cell.sim.sensors import Sensors, sweep_of
 
-_CAMERA_PAUSE = 0.2
-"""s between two images. The camera renders only while somebody subscribes."""
 _FARTHEST = 100.0
 """m from the origin to which the visitor can be sent."""
 
@@ -64,14 +62,14 @@ class SimNode(CellNode):
             if scanner.name not in self._sim.leave_out:
                 scans = self.create_publisher(LaserScan, scanner.topic, RELIABLE)
                 self.start_thread(partial(self._run_scanner, scanner, scans, index))
-        tools = [limb.tool for limb in self.cell.all_limbs if limb.tool]
-        if camera := next((tool.camera for tool in tools if tool.camera), None):
-            self._images = self.create_publisher(Image, "camera/color/image_raw", RELIABLE)
-            self._infos = self.create_publisher(CameraInfo, "camera/color/camera_info", RELIABLE)
-            self.start_thread(lambda: self._run_camera(camera))
+        self._camera = self.cell.camera and SimCameraFeed(
+            self, self._world, self._prefix, self._to_photograph
+        )
 
     def wind_down(self) -> None:
         """The physics goes on until the servo has braked."""
+        if self._camera:
+            self._camera.close()
         self._robots.close()
 
     def _on_force(self, inputs: SafetyInputs) -> None:
@@ -172,24 +170,11 @@ class SimNode(CellNode):
             wake = min(next_sweep, in_transit[0][0]) if in_transit else next_sweep
             time.sleep(max(wake - time.monotonic(), 0.0))
 
-    def _run_camera(self, camera: Camera) -> None:
-        sensors, matrix = Sensors(self._world, self._sim.seed), camera_matrix(camera)
-        size = {"width": camera.width, "height": camera.height}
-        info = CameraInfo(**size, distortion_model="plumb_bob", d=[0.0] * 5, k=matrix.ravel())
-        info.r[::4] = 1.0
-        info.p.reshape(3, 4)[:, :3] = matrix
-        info.header.frame_id = convert.frame_id(self._prefix, CAMERA)
-        while not self.ending.wait(_CAMERA_PAUSE):
-            if self._latest is None:
-                continue
-            taken, truth = self._latest
-            info.header.stamp = convert.stamp(taken)
-            if self._images.get_subscription_count():
-                sensors.pose(truth.qpos, truth.people)
-                image = Image(**size, header=info.header, encoding="rgb8", step=3 * camera.width)
-                image.data = array.array("B", sensors.photograph(camera).tobytes())
-                self._images.publish(image)
-            self._infos.publish(info)
+    def _to_photograph(self) -> tuple[float, State] | None:
+        if self._latest is None:
+            return None
+        taken, truth = self._latest
+        return taken, (truth.qpos, truth.people, truth.parts)
 
 
 def main() -> int:

@@ -8,13 +8,16 @@ without it if it cannot create its segment, which is a file of 512 KiB.
 
 import os
 import resource
+import socket
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from rclpy.utilities import get_rmw_implementation_identifier
 
+RECEIVE_BUFFER = 2**22
 _LARGEST_FILE = 2**18
 _EXPECTED = (b"RTPS_TRANSPORT_SHM", b"RTPS_MSG_OUT", b"SHM Transport")
 _LAST_COMPLAINT = b"Unable to Register SHM Transport"
@@ -48,3 +51,27 @@ def without_shared_memory() -> Iterator[None]:
             if not any(part in line for part in _EXPECTED):
                 sys.stderr.write(line.decode(errors="replace"))
         os.close(captured)
+
+
+def widen_receive_buffers() -> None:
+    """Give this process's UDP sockets room for a few images, as far as `rmem_max` allows.
+
+    Linux's default holds a fifth of a 640 x 480 image, and what comes behind a full buffer is lost,
+    be it the rest of the image or another topic. Fast DDS has a setting, but only in an XML file.
+    """
+    for entry in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            if str(entry.readlink()).startswith("socket:"):
+                _widen(os.dup(int(entry.name)))
+
+
+def _widen(descriptor: int) -> None:
+    try:
+        udp = socket.socket(fileno=descriptor)
+    except OSError:
+        os.close(descriptor)
+        raise
+    with udp:
+        narrow = udp.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) < RECEIVE_BUFFER
+        if narrow and (udp.family, udp.type) == (socket.AF_INET, socket.SOCK_DGRAM):
+            udp.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)

@@ -16,6 +16,7 @@ from hrc_cell.scripting.link import Link, WireOrder
 from hrc_cell.scripting.session import Session
 from hrc_cell.scripting.terms import Detection, Pose, Safety, WireResult
 from hrc_cell.settings import nearest
+from hrc_cell.vision.images import Picture
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -118,6 +119,11 @@ class Cell:
                 for one in sorted(found, key=lambda one: -one.score)
                 if label in ("", one.label)
             ]
+
+    def photograph(self, timeout: float = 5.0) -> Picture:
+        """A picture that the camera takes after this call began. Nothing moves."""
+        with self._session.call() as link:
+            return link.picture(timeout)
 
     def play_wire(
         self,

@@ -18,6 +18,7 @@ from hrc_cell.robot.trajectory import Waypoints
 from hrc_cell.scripting.jobs import Clock
 from hrc_cell.scripting.terms import Detection, Safety, Status, WireResult
 from hrc_cell.settings import Settings
+from hrc_cell.vision.images import Picture
 
 Tell = Callable[[str, float, float], None]
 """Takes a stage, its fraction and the force."""
@@ -82,6 +83,10 @@ class Link(ABC):
     @abstractmethod
     def detections(self, timeout: float) -> list[Detection]:
         """From a picture that is taken after this call began."""
+
+    @abstractmethod
+    def picture(self, timeout: float = 5.0) -> Picture:
+        """One that is taken after this call began. Its intrinsics may not be `known`."""
 
     @abstractmethod
     def follow(self, arm: str, waypoints: Waypoints) -> None:

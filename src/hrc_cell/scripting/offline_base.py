@@ -1,5 +1,8 @@
 """A cell simulated in this process: its time, what is seen of it, and what a test does to it."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from hrc_cell.cell.load import build_cell, cell_path, load_cell
@@ -14,6 +17,10 @@ from hrc_cell.scripting.terms import Detection, Pose, Safety
 from hrc_cell.settings import load_settings
 from hrc_cell.sim.offline import OfflineCell
 from hrc_cell.sim.people import VISITOR, Walk
+from hrc_cell.vision.images import Picture
+
+if TYPE_CHECKING:
+    from hrc_cell.sim.camera import SimCamera
 
 _TICK = 0.01
 _TIME_TO_RESET, _TIME_TO_RESUME = 5.0, 10.0
@@ -34,6 +41,7 @@ class Observer(Link):
         self.clock = LockStep(lambda: self.offline.time, self._step)
         self.inputs: dict[tuple[str, str], float] = {}
         self.found: list[Detection] | None = None
+        self._seed = seed
         self._forced: dict[str, bool] = {}
         self._before: dict[str, Array] = {}
         self._speeds: dict[str, float] = {}
@@ -83,6 +91,22 @@ class Observer(Link):
         if not self.clock.wait(lambda: self.found is not None, timeout):
             raise NoAnswerError(f"nothing was detected in {timeout:g} s. Call set_detections")
         return self.found or []
+
+    def picture(self, timeout: float = 5.0) -> Picture:  # noqa: ARG002
+        """Rendered at once. Its stamp is the simulated time."""
+        camera, offline = self.camera, self.offline
+        self.clock.tick()
+        own = offline.physics.controller.data.qpos
+        qpos = offline.together.qpos if offline.together else own
+        camera.pose(qpos, offline.physics.people, offline.physics.parts)
+        return camera.picture(offline.time)
+
+    @cached_property
+    def camera(self) -> "SimCamera":
+        """As of the last `picture`, so that a judge can ask for the truth of that."""
+        from hrc_cell.sim.camera import SimCamera
+
+        return SimCamera(self.cell, self.offline.seen, self.cell.settings.sim.seed + self._seed)
 
     def close(self) -> None:
         """There is nothing to let go of, and the ground truth can still be read."""

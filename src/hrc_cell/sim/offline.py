@@ -55,7 +55,8 @@ class OfflineCell(OfflineRobot):
         """Scanners, "inputs", "permits", "ROBOT/permit" or "ROBOT/heartbeat" that are lost."""
         self.senses_people = True
         """False leaves the cell unguarded, to see that a judge notices."""
-        seen = self.together.world if self.together else world
+        self.seen = seen = self.together.world if self.together else world
+        """The world that sensors look into."""
         self._sensors = Sensors(seen, cell.settings.sim.seed + seed)
         self._scans: dict[str, deque[Scan]] = {
             s.name: deque() for s in cell.settings.safety.scanners

@@ -1,6 +1,5 @@
-"""The simulated laser scanner and camera. Both cast rays, so they need no display and no OpenGL."""
+"""The simulated laser scanner, and the wire game's camera. Both cast rays, with no OpenGL."""
 
-import math
 from collections.abc import Mapping, Sequence
 
 import cv2
@@ -8,14 +7,16 @@ import mujoco
 import numpy as np
 from numpy.typing import NDArray
 
-from hrc_cell.cell.cameras import Camera
+from hrc_cell.cell.cameras import Camera, SimCameraFlaws
 from hrc_cell.cell.devices import Scanner
+from hrc_cell.cell.load import Cell
 from hrc_cell.cell.scene import CAMERA
 from hrc_cell.cell.simulation import SimScanner
 from hrc_cell.safety.scans import Sweep
 from hrc_cell.sim.people import Stance, place_person
 from hrc_cell.sim.physics import World
 from hrc_cell.sim.world import VISIBLE_GROUP
+from hrc_cell.vision import optics
 
 Array = NDArray[np.float64]
 _NEAREST_RANGE = 0.05
@@ -122,6 +123,12 @@ def sweep_of(scanner: Scanner, flaws: SimScanner) -> Sweep:
 
 def camera_matrix(camera: Camera) -> Array:
     """The pinhole matrix; pixel (0, 0) is the centre of the top left pixel."""
-    focal = camera.height / 2 / math.tan(camera.field_of_view / 2)
-    centre_x, centre_y = (camera.width - 1) / 2, (camera.height - 1) / 2
-    return np.array([[focal, 0, centre_x], [0, focal, centre_y], [0, 0, 1.0]])
+    return optics.declared(camera).matrix
+
+
+def has_plain_camera(cell: Cell) -> bool:
+    """Whether `Sensors.photograph` is all that the cell needs, as for the wire game alone."""
+    camera, sim = cell.camera, cell.settings.sim
+    if camera is None or camera.depth or camera.intrinsics or sim.part_kinds:
+        return False
+    return cell.settings.wire is not None and sim.camera == SimCameraFlaws()
