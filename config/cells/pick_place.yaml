@@ -14,8 +14,22 @@ arms:
         mass: 0.9
         shapes:
           - {size: [0.04, 0.08, 0.11], pose: {xyz: [0, 0, 0.055]}}
-        gripper: {kind: digital, output: DO0, sensor: DI0, stroke: 0.06, time: 0.3}
+        gripper:
+          kind: parallel
+          output: DO0
+          gap_outputs: [DO1, DO2, DO3, DO4]
+          sensor: DI0
+          stroke: 0.06
+          force: 60
+          time: 0.3
+          fingers: {length: 0.05, width: 0.016, thickness: 0.006}
         camera: {pose: {xyz: [0.065, 0, 0.04], rpy: [0, 0, 1.5708]}, depth: true}
+
+vision:
+  parts:
+    - {label: finished, size: &body [0.05, 0.03, 0.02]}
+    - {label: unfinished, size: *body}
+    - {label: faulty, size: *body}
 
 pick_place:
   trays:

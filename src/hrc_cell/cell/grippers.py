@@ -88,6 +88,11 @@ class Gripper(Settings):
         return [self.force * (number + 1) / count for number in range(count)]
 
     @property
+    def senses(self) -> bool:
+        """Whether it can tell that it holds a part."""
+        return bool(self.sensor) or self.kind == "yumi_hand"
+
+    @property
     def has_shape(self) -> bool:
         """Whether it has fingers or a cup, with which it can take a simulated part."""
         return bool(self.fingers or self.cup_diameter)

@@ -7,6 +7,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from hrc_cell.cell import polygons
+from hrc_cell.cell.arms import Arm
+from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import NAME, Pose
 from hrc_cell.cell.fixtures import Fixture
 from hrc_cell.cell.safety import Station
@@ -69,9 +71,8 @@ class Tray(Settings):
 
 
 class PickPlace(Settings):
-    """Sorting what people have assembled."""
+    """Sorting what people have assembled, with the arm for which `vision` plans grasps."""
 
-    arm: str = setting("", doc="The arm that picks. Empty: the first with a gripper.")
     trays: list[Tray] = setting(min_length=1, max_length=16, doc="Where it picks.")
     least_score: Number = setting(
         0.6, ge=0, le=1, doc="A part of which the detector is less sure is left."
@@ -110,6 +111,18 @@ def check_trays(group: PickPlace, stations: Sequence[Station], fixtures: Sequenc
         if tray.station not in (around or [""]):
             fix = f"give it 'station: {around[0]}'" if around else "leave its 'station' out"
             raise ValueError(f"{tray.name} lies in {around[0] if around else 'no station'}; {fix}")
+
+
+def check_equipment(group: PickPlace, arms: Sequence[Arm], camera: Camera | None) -> None:
+    """Raises `ValueError` if a miss, a drop or a full bin would go unnoticed."""
+    if camera is None:
+        raise ValueError("'pick_place' needs a camera, and a 'vision' group")
+    grippers = [tool.gripper for arm in arms for tool in arm.tools if tool.gripper]
+    if not (grippers and all(gripper.senses for gripper in grippers)):
+        raise ValueError("'pick_place' needs a gripper, and a 'sensor' on each that finds its part")
+    for one in (one for tray in group.trays for one in tray.bins):
+        if one.capacity is None and not camera.depth:
+            raise ValueError(f"the camera has no depth to measure {one.name}; give it a 'capacity'")
 
 
 def _require_level(pose: Pose) -> None:

@@ -8,7 +8,7 @@ from hrc_cell.cell.arms import Arm
 from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import Extent, Pose
 from hrc_cell.cell.fixtures import Block, Fixture
-from hrc_cell.cell.pick_place import PickPlace, check_trays
+from hrc_cell.cell.pick_place import PickPlace, check_equipment, check_trays
 from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
@@ -105,6 +105,7 @@ class CellFile(Settings):
     def _trays_are_in_the_cell(self) -> Self:
         if self.pick_place:
             check_trays(self.pick_place, self.stations, self.fixtures)
+            check_equipment(self.pick_place, self.arms, self.vision and self.the_camera)
         return self
 
     @model_validator(mode="after")

@@ -13,6 +13,11 @@ _WORDS = {
         "The cell starts in a latched stop, which 'hrc safety reset' clears. Ctrl-C ends it.",
         "Stopping the arm, and then the nodes.",
     ),
+    "pick_place": (
+        "The cell starts in a latched stop. After 'hrc safety reset', 'hrc pick-place run' sets "
+        "the arm to work. Ctrl-C ends it.",
+        "Stopping the arm, and then the nodes.",
+    ),
     "replay": (
         "Waiting for 'hrc bag play BAG' or 'ros2 bag play --clock BAG'. Ctrl-C ends it.",
         "Stopping the nodes.",
@@ -21,7 +26,7 @@ _WORDS = {
 
 
 def launch(
-    name: Annotated[str, typer.Argument(help="What to launch: cell or replay.")],
+    name: Annotated[str, typer.Argument(help="What to launch: cell, pick_place or replay.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="Written as key:=value.")] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
     plan_only: Annotated[

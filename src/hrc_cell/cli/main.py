@@ -17,6 +17,7 @@ from hrc_cell.cli import (
     identify,
     jog,
     launch,
+    pick_place,
     robot,
     safety,
     sim,
@@ -48,6 +49,7 @@ app.add_typer(robot.app, name="robot")
 app.add_typer(sim.app, name="sim")
 app.add_typer(wire.app, name="wire")
 app.add_typer(vision.app, name="vision")
+app.add_typer(pick_place.app, name="pick-place")
 app.add_typer(force.app, name="force")
 app.add_typer(identify.app, name="identify")
 app.add_typer(bag.app, name="bag")

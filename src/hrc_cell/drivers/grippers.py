@@ -69,6 +69,13 @@ def grip(
     return _open(gripper, ask, pause)
 
 
+def holds_part(gripper: Gripper, arm: str, ask: Ask) -> bool | None:
+    """Whether it has a part now; None if it has no sensor to tell."""
+    if gripper.kind == "yumi_hand":
+        return bool(ask("hand_state", arm, [])[2])
+    return _holds(gripper, ask)
+
+
 def _go_to(
     gripper: Gripper, gap: float, force: float, ask: Ask, pause: Callable[[float], None]
 ) -> Grip:

@@ -24,7 +24,7 @@ class Argument(NamedTuple):
 ARGUMENTS = {
     "cell": Argument(
         "wire_bench",
-        "A cell file, or a shipped cell: wire_bench, open_floor, stations, force_bench, two_arms.",
+        "A cell file, or a shipped cell such as wire_bench, open_floor, stations or force_bench.",
     ),
     "robot": Argument(
         "",
@@ -53,6 +53,9 @@ OF_THE_ARM = ("robot", "driver", "robot_ip", "stand_in", "full_speed")
 _FOR_REPLAY = ("cell", "robot", "namespace", "prefix", "rviz", "view", "view_address", "view_port")
 LAUNCHES = {"cell": ARGUMENTS, "replay": {key: ARGUMENTS[key] for key in _FOR_REPLAY}}
 """The arguments of each launch."""
+LAUNCHES["pick_place"] = ARGUMENTS | {
+    "cell": Argument("", "A cell file with a 'pick_place' group. Empty: the example for the robot.")
+}
 
 
 class NodePlan(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hrc_cell.cell.common import NAME, TOPIC
-from hrc_cell.cell.load import Cell, cell_path, load_cell
+from hrc_cell.cell.load import Cell, cell_path, load_cell, shipped_cells
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
@@ -53,6 +53,11 @@ def checked_launch(name: str) -> str:
     return launch
 
 
+def pick_place_cell(robot: str) -> str:
+    """The shipped cell in which that robot reaches the trays."""
+    return own if (own := f"pick_place_{robot}") in shipped_cells() else "pick_place"
+
+
 def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     """Check the arguments and the cell, and list the nodes in the order in which they end."""
     known = LAUNCHES[launch := checked_launch(launch)]
@@ -65,6 +70,8 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
             f"unknown launch argument '{key}'. The nearest is '{nearest(key, known)}'."
         )
     given = {key: argument.default for key, argument in ARGUMENTS.items()} | dict(arguments)
+    if launch == "pick_place":
+        given["cell"] = arguments.get("cell") or pick_place_cell(given["robot"])
     namespace = checked_namespace(given["namespace"])
     record = truth_value("record", given["record"])
     for key in ("stand_in", "full_speed"):
@@ -73,6 +80,8 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     if given["robot_ip"] and cell.arm.simulated:
         what = "the driver is sim" if cell.arm.driver == "sim" else "so is stand_in"
         raise InputError(f"robot_ip is given, but {what}. Leave one of them out.")
+    if launch == "pick_place" and cell.settings.pick_place is None:
+        raise InputError(f"{given['cell']} has no trays. Give it a 'pick_place' group.")
     shared = {
         **{key: given[key] for key in OF_THE_ARM if given[key]},
         "cell": str(cell_path(given["cell"])),
@@ -98,6 +107,7 @@ def _working_nodes(cell: Cell, namespace: str, shared: dict[str, str]) -> list[N
 
     player = next((view for view in cell.views if view.limb_with("ring")), cell)
     nodes = [node("controller", view, each=True) for view in cell.views]
+    nodes += [node("pick_place")] if cell.settings.pick_place else []
     nodes += [node("wire_loop", player)] if cell.settings.wire else []
     nodes.append(node("safety"))
     for view in cell.views:

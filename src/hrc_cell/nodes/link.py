@@ -26,7 +26,7 @@ from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
 from hrc_cell.scripting.link import Tell, WireOrder
 from hrc_cell.scripting.terms import WireResult
-from hrc_cell.srv import Io, SetHeldPart, SetMode
+from hrc_cell.srv import Holds, Io, SetHeldPart, SetMode
 
 _STREAMS = {"pose": PoseStamped, "twist": TwistStamped, "wrench": WrenchStamped}
 _FOLLOW, _WIRE = "follow_joint_trajectory", "wire/play"
@@ -114,8 +114,13 @@ class LiveLink(Listener):
             reason = self._next(f"{arm}/status", 2).reason
             unknown = "gripper: it has failed; the controller's log says why"
             raise self.failure(reason if reason.startswith("gripper:") else unknown)
-        senses = gripper.sensor or gripper.kind == "yumi_hand"
-        return Grip(answer.result.position, answer.result.stalled if senses else None)
+        return Grip(answer.result.position, answer.result.stalled if gripper.senses else None)
+
+    def holds(self, arm: str) -> bool:
+        """What the gripper's sensor says now."""
+        if not (answer := self._call(f"{arm}/holds", Holds, Holds.Request(), again=True)).success:
+            raise self.failure(answer.message)
+        return bool(answer.holds)
 
     def signal(self, arm: str, name: str, value: bool | None) -> bool:
         """Read a signal, or set an output."""
@@ -148,6 +153,7 @@ class LiveLink(Listener):
                     kinds |= {name: kind for name, (kind, _) in TASKS.items()}
                 if limb.tool and limb.tool.gripper:
                     kinds["gripper"] = GripperCommand
+                    client.service(f"{arm}/holds", Holds)
                 actions |= {f"{arm}/{name}": kind for name, kind in kinds.items()}
                 client.service(f"{arm}/set_mode", SetMode)
                 client.service(f"{arm}/set_held_part", SetHeldPart)

@@ -11,12 +11,12 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_srvs.srv import Trigger
 
 from hrc_cell.cell.grippers import Gripper, checked_signal
-from hrc_cell.drivers.grippers import grip
+from hrc_cell.drivers.grippers import grip, holds_part
 from hrc_cell.errors import HrcError
 from hrc_cell.nodes.runtime import CellNode
 from hrc_cell.servo.goals import Dispatcher
 from hrc_cell.servo.requests import Halt
-from hrc_cell.srv import Io
+from hrc_cell.srv import Holds, Io
 
 _TIME_TO_FOLLOW = 3.0
 """s after its program has started by which the robot must be following."""
@@ -36,6 +36,9 @@ class RobotServer:
         }
         if arm.simulated and arm.driver != "sim":
             services["sim/start"] = (Trigger, self._start)
+        for limb in node.cell.limbs:
+            if limb.tool and (gripper := limb.tool.gripper) and gripper.senses:
+                services[f"{limb.name}/holds"] = (Holds, partial(self._holds, limb.name, gripper))
         for name, (kind, work) in services.items():
             node.create_service(kind, name, partial(self._serve, work), callback_group=group)
         self._grippers = [
@@ -97,6 +100,10 @@ class RobotServer:
         if request.write:
             self._ask("set", name, [float(request.value)])
         response.value = request.value if request.write else bool(self._ask("get", name)[0])
+
+    def _holds(self, arm: str, gripper: Gripper, _: Any, response: Any) -> None:
+        side = arm.removeprefix(self._node.cell.robot.prefix)
+        response.holds = bool(holds_part(gripper, side, self._ask))
 
     async def _execute(self, arm: str, gripper: Gripper, busy: threading.Lock, handle: Any) -> Any:
         command, result = handle.request.command, GripperCommand.Result()

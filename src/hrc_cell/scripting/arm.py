@@ -113,6 +113,16 @@ class Arm(ForceArm):
                 self.hold(None)
             return end
 
+    @property
+    def has_gripper(self) -> bool:
+        """Whether its tool has one."""
+        return bool(self._limb.tool and self._limb.tool.gripper)
+
+    def holds(self) -> bool | None:
+        """Whether the gripper's sensor finds a part now; None if it has no sensor."""
+        with self._session.call() as link:
+            return link.holds(self.name) if link.gripper(self.name).senses else None
+
     def hold(self, part: Part | None) -> None:
         """Tell the planner and the gate what the tool holds. The arm must stand still."""
         if part and not isinstance(part, Part):

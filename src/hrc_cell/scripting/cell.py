@@ -8,6 +8,7 @@ from types import TracebackType
 from typing import ParamSpec, Self, TypeVar
 
 from hrc_cell.cell.scene import WORLD
+from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError, TimedOutError
 from hrc_cell.files import read_bytes
 from hrc_cell.scripting.arm import Arm
@@ -49,6 +50,11 @@ class Cell:
     def arms(self) -> tuple[str, ...]:
         """Their names."""
         return tuple(self._arms)
+
+    @property
+    def settings(self) -> CellFile:
+        """The cell file as it was launched, with its keys as attributes."""
+        return self._session.link.cell.settings
 
     @property
     def time(self) -> float:
@@ -103,6 +109,11 @@ class Cell:
             return name not in link.safety().closed_stations
 
         self._wait(is_open, timeout, lambda: f"{name} is still occupied")
+
+    def require_no_stop(self) -> None:
+        """Raises `StoppedError` as a move would, for a loop that only watches."""
+        with self._session.call() as link:
+            link.require_no_stop()
 
     def wait_for_reset(self, timeout: float = math.inf) -> None:
         """Until a person has reset the cell. The calls after it can move the arms at once."""

@@ -121,6 +121,10 @@ class Link(ABC):
         """Until the gripper is at rest."""
 
     @abstractmethod
+    def holds(self, arm: str) -> bool:
+        """What the gripper's sensor says now."""
+
+    @abstractmethod
     def signal(self, arm: str, name: str, value: bool | None) -> bool:
         """Read a signal, or set an output."""
 

@@ -12,7 +12,7 @@ from hrc_cell.cell.parts import HeldPart
 from hrc_cell.control.requests import Mode, Task
 from hrc_cell.drivers import sim
 from hrc_cell.drivers.base import Order
-from hrc_cell.drivers.grippers import Grip, grip
+from hrc_cell.drivers.grippers import Grip, grip, holds_part
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.errors import HrcError, InputError, NoPathError, RefusedError, TaskError
 from hrc_cell.robot.frames import Array
@@ -139,6 +139,10 @@ class OfflineLink(Observer):
             return grip(gripper, arm, gap, force, partial(self._ask, arm), pause)
         except HrcError as error:
             raise self.failure(f"gripper: {error}") from None
+
+    def holds(self, arm: str) -> bool:
+        """What the gripper's sensor says now."""
+        return bool(holds_part(self.gripper(arm), arm, partial(self._ask, arm)))
 
     def signal(self, arm: str, name: str, value: bool | None) -> bool:
         """Read a signal, or set an output."""

@@ -1,0 +1,11 @@
+# The state of pick and place, by its own sensors. The counts are of the present or the last run.
+
+std_msgs/Header header
+string stage        # idle, waiting, going in, looking, looking into a bin, picking, binning or withdrawing
+string tray         # Where the arm works.
+string holding      # The label of the part in the gripper.
+uint32 binned
+uint32 missed       # Grasps that took nothing, or not as planned.
+uint32 dropped      # Parts that left the gripper on the way.
+string[] full_bins
+string[] left       # Each part that the last visit to a tray left there, as "TRAY: LABEL" and why.

@@ -1,0 +1,111 @@
+"""Takes a part and sets it down, and knows at every moment what the gripper has."""
+
+from collections.abc import Callable
+
+from hrc_cell.cell.pick_place import PickPlace, Tray
+from hrc_cell.client import Arm, Pose, Sighting
+from hrc_cell.errors import NoPathError, RefusedError, TaskError
+from hrc_cell.pick_place.heap import Heap
+from hrc_cell.pick_place.load import Load
+from hrc_cell.pick_place.moves import Moves
+from hrc_cell.robot.frames import transform
+
+_MOST_GRASPS = 6
+_MISFIT = 0.006
+"""m between a measured gap and the part's width, from which it has taken something else."""
+
+
+class Hand:
+    """`count` is told "binned", "missed" or "dropped"."""
+
+    def __init__(
+        self, arm: Arm, moves: Moves, settings: PickPlace, count: Callable[[str], None]
+    ) -> None:
+        self._arm, self._moves, self._settings, self._count = arm, moves, settings, count
+        self.load: Load | None = None
+
+    def take(self, part: Sighting, tray: Tray, fits: Callable[[Load], bool]) -> str:
+        """Lift it, or else say why not. Raises `NoPathError` if no grasp can be tried."""
+        refusal = NoPathError("no bin has room for it")
+        for grasp in part.grasps[:_MOST_GRASPS]:
+            if not fits(load := Load.of(part, grasp, tray)):
+                continue
+            self._open(load)
+            try:
+                self._moves.to_grasp(tray, grasp.pose)
+            except NoPathError as error:
+                refusal = error
+                continue
+            return self._close(load)
+        raise refusal
+
+    def put(self, heap: Heap) -> bool:
+        """Into that bin. False if it has no room."""
+        if (load := self.load) is None:
+            return True
+        turn = self._moves.turn_in(load.tray, heap.bin)
+        if (xyz := heap.place(*load.bounds(turn, fingers=True))) is None:
+            return False
+        bin_T_tool = transform(xyz, (0, 0, 0))
+        bin_T_tool[:3, :3] = turn
+        place = Pose.from_matrix(heap.bin.pose.matrix @ bin_T_tool)
+        self._moves.over(heap.bin, place)
+        if self.check():
+            self._moves.down_to(place)
+            load.stage, load.into = "opening", heap
+            self._open(load)
+            heap.add(xyz, *load.bounds(turn, fingers=False))
+            self.load = None
+            self._count("binned")
+        else:
+            heap.forget()  # It may have fallen in.
+        self._moves.rise()
+        return True
+
+    def check(self) -> bool:
+        """Whether it still holds its part. If not, the books are put right."""
+        load, holds = self.load, self._arm.holds()
+        if load is None and holds:
+            raise RefusedError(
+                "the gripper holds a part that this run has not taken. Take it out, with "
+                "'hrc robot grip', and start again"
+            )
+        if load is None or holds:
+            return bool(holds)
+        self._open(load)
+        self.load = None
+        if load.stage == "opening" and load.into:
+            load.into.count += 1
+        if load.stage != "closing":
+            self._count("binned" if load.stage == "opening" else "dropped")
+        return False
+
+    def resume(self) -> None:
+        """After an interruption at any moment, and before any move."""
+        if self.check() and self.load:
+            self.load.stage = "carried"
+            self._arm.hold(self.load.part)
+
+    def _open(self, load: Load) -> None:
+        self._arm.release(load.grasp.opening or None)
+
+    def _close(self, load: Load) -> str:
+        self.load, problem = load, ""
+        try:
+            gap, holds = self._arm.grip(load.part, force=self._settings.force)
+        except TaskError as error:
+            if "no vacuum" not in str(error):
+                raise
+            gap, holds = 0.0, False
+        if not holds:
+            problem = "the gripper has missed it"
+        elif gap and abs(gap - load.grasp.width) > _MISFIT:
+            problem = f"it is {1e3 * gap:.0f} mm wide, and looked {1e3 * load.grasp.width:.0f} mm"
+        if problem:
+            self._open(load)
+            self.load = None
+            self._count("missed")
+        else:
+            load.stage = "carried"
+        self._moves.rise()
+        return problem or ("" if self.check() else "it has slipped out")
