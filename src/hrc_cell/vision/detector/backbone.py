@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from hrc_cell.errors import InputError
-from hrc_cell.vision.detector.pretrained import STAGES, Tensors, blocks
+from hrc_cell.vision.detector.pretrained import GREY, STAGES, Tensors, blocks
 from hrc_cell.vision.images import Rgb
 
-GREY = (124, 116, 104)
-"""ImageNet's mean, which the network sees beyond the edge of a picture."""
+_LARGEST_WEIGHT = 63
+"""With more than 7 bits, sums of products saturate on x86 processors that lack VNNI."""
 _HEADROOM = 1.2
 
 Features = NDArray[np.uint8]
@@ -69,8 +69,9 @@ def quantise(floats: Tensors, samples: Sequence[Rgb]) -> Tensors:
     def convert(name: str, before: NDArray[Any], after: NDArray[Any]) -> None:
         weight = floats[f"{name}.weight"] * before[:, None, None] / after[:, None, None, None]
         bias = floats[f"{name}.bias"] / after
-        scale = np.maximum(np.abs(weight).max(axis=(1, 2, 3)) / 127, np.abs(bias) / 2**30 + 1e-12)
-        tensors[f"{name}.weight"] = np.rint(weight / scale[:, None, None, None]).astype(np.int8)
+        largest = np.abs(weight).max(axis=(1, 2, 3))
+        scale = np.maximum(largest / _LARGEST_WEIGHT, np.abs(bias) / 2**30 + 1e-12)
+        tensors[f"{name}.weight"] = _rounded(weight / scale[:, None, None, None])
         tensors[f"{name}.bias"] = np.rint(bias / scale).astype(np.int32)
         tensors[f"{name}.scale"] = scale.astype(np.float32)
 
@@ -90,10 +91,14 @@ def quantise(floats: Tensors, samples: Sequence[Rgb]) -> Tensors:
                 convert(name, step, step := step_for([name]))
             convert(last, step, 2 * summed)
             step = summed
-    # The first layer's filters cancel to within less than 8 bits, so it stays in floats.
-    tensors["conv1.weight"] = (floats["conv1.weight"] / stem[:, None, None, None]).astype("f4")
-    tensors["conv1.bias"] = (floats["conv1.bias"] / stem).astype("f4")
+    convert("conv1", np.ones(3), stem)
     return tensors
+
+
+def _rounded(weight: NDArray[Any]) -> NDArray[np.int8]:
+    """Each tap passes its rounding error to the next, so that an edge filter still sums to zero."""
+    totals = np.rint(weight.reshape(*weight.shape[:2], -1).cumsum(axis=2))
+    return np.diff(totals, axis=2, prepend=0).reshape(weight.shape).astype(np.int8)
 
 
 def _peaks(floats: Tensors, samples: Sequence[Rgb]) -> Tensors:
@@ -123,12 +128,10 @@ class _Graph:
         self._constants: list[Any] = []
         self.layers: dict[str, str] = {}
         self.stages: list[str] = []
-        x = self.add("Cast", ["rgb"], to=TensorProto.FLOAT)
-        x = self.add("Transpose", [x], perm=[0, 3, 1, 2])
-        x = self.add("Sub", [x, np.array(GREY, np.float32).reshape(3, 1, 1)])
+        x = self.add("Transpose", ["rgb"], perm=[0, 3, 1, 2])
+        if not integers:
+            x = self.add("Sub", [self.add("Cast", [x], to=TensorProto.FLOAT), np.float32(GREY)])
         x = self.layers["conv1"] = self.pool(self._convolve(x, "conv1", 2, signed=False))
-        if integers:
-            x = self.add("QuantizeLinear", [x, *_coding(signed=False)])
         for stage in STAGES:
             for index, (block, names) in enumerate(blocks(tensors, stage)):
                 x = self._block(x, block, names, 2 if stage > 1 and index == 0 else 1)
@@ -169,8 +172,6 @@ class _Graph:
         options.log_severity_level = 4
         options.enable_mem_pattern = False  # It would keep a plan for each number of crops.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without this, sums of products saturate on x86 processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         return onnxruntime.InferenceSession(
             model.SerializeToString(), options, providers=["CPUExecutionProvider"]
         )
@@ -194,9 +195,10 @@ class _Graph:
     def _convolve(self, x: str, name: str, stride: int, *, signed: bool) -> str:
         weight, bias = self._tensors[f"{name}.weight"], self._tensors[f"{name}.bias"]
         shape = {"strides": [stride] * 2, "pads": [weight.shape[-1] // 2] * 4}
-        if weight.dtype == np.int8:
+        if self._integers:
             coded = [weight, self._tensors[f"{name}.scale"], np.zeros(len(weight), np.int8)]
-            inputs = [x, *_coding(signed=False), *coded, *_coding(signed=signed), bias]
+            zero = np.uint8(GREY if name == "conv1" else 0)
+            inputs = [x, np.float32(1), zero, *coded, *_coding(signed=signed), bias]
             return self.add("QLinearConv", inputs, **shape)
         y = self.add("Conv", [x, weight, bias], **shape)
         self.layers[name] = y if signed else self.add("Relu", [y])

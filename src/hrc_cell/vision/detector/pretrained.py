@@ -19,6 +19,9 @@ FILE = "model.safetensors"
 MAX_BYTES = 512 * 2**20
 STAGES = (1, 2, 3)
 """The fourth is too coarse to place a part, and is left out."""
+GREY = 116
+"""The level that the network takes for zero, and sees beyond the edge of a picture."""
+_IMAGENET_MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 _IMAGENET_STD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 
 Tensors = dict[str, NDArray[Any]]
@@ -55,6 +58,7 @@ def read_backbone(source: str | Path) -> Tensors:
         for name, norm in norms.items():
             folded[f"{name}.weight"], folded[f"{name}.bias"] = _fold(given, name, norm)
         folded["conv1.weight"] /= _IMAGENET_STD[:, None, None]
+        folded["conv1.bias"] += folded["conv1.weight"].sum(axis=(2, 3)) @ (GREY - _IMAGENET_MEAN)
         usable = "layer3.0.conv1" in norms and all(np.isfinite(t).all() for t in folded.values())
     except (KeyError, ValueError):
         usable = False

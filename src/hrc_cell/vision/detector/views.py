@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hrc_cell.errors import InputError
 from hrc_cell.robot.frames import Array
-from hrc_cell.vision.detector.backbone import GREY
+from hrc_cell.vision.detector.pretrained import GREY
 from hrc_cell.vision.images import Box, Rgb
 
 MAX_SIDE = 1920
@@ -64,7 +64,7 @@ def cut(rgb: Rgb, centre: Array, axes: Array, size: int) -> Rgb:
     fine, side = axes / fold, size * fold
     matrix = np.column_stack([fine, centre - 0.5 - fine.sum(axis=1) * (side - 1) / 2])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    view = cv2.warpAffine(rgb, matrix, (side, side), flags=flags, borderValue=GREY)
+    view = cv2.warpAffine(rgb, matrix, (side, side), flags=flags, borderValue=(GREY,) * 3)
     return np.asarray(cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA), np.uint8)
 
 
