@@ -38,7 +38,7 @@ class Judge:
         """The poses are in the world frame."""
         to_take, left, in_doubt = [], [], False
         here = [one for one in sightings if one.pose is None or self._is_in_the_tray(one.pose)]
-        sure = [one for one in here if one.score >= self._settings.least_score]
+        sure = [one for one in here if one.score >= self._settings.least_score and one.grasps]
         self._seen += [(one.pose.xyz, one.label) for one in sure if one.pose]
         for one in here:
             if one.label not in self._wanted:
