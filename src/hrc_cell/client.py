@@ -16,6 +16,7 @@ from hrc_cell.planning.terms import Speed
 from hrc_cell.scripting.arm import Arm
 from hrc_cell.scripting.cell import Cell
 from hrc_cell.scripting.jobs import Job
+from hrc_cell.scripting.sim_parts import Handling, LoosePart
 from hrc_cell.scripting.simulation import Simulation, Truth
 from hrc_cell.scripting.terms import (
     Arc,
@@ -36,9 +37,11 @@ __all__ = [
     "Cell",
     "Detection",
     "Grip",
+    "Handling",
     "Job",
     "Joint",
     "Line",
+    "LoosePart",
     "Part",
     "Picture",
     "Pose",

@@ -9,6 +9,7 @@ import yaml
 from hrc_cell.cell import places, several
 from hrc_cell.cell.arms import Arm, Tool
 from hrc_cell.cell.cameras import Camera
+from hrc_cell.cell.grippers import Gripper
 from hrc_cell.cell.scene import WORLD, cell_urdf, tool_link
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError
@@ -103,6 +104,12 @@ class Cell:
         if self.arm.force is None:
             return ""
         return self.robot.senses if self.arm.force.source == "auto" else self.arm.force.source
+
+    @property
+    def simulated_grippers(self) -> dict[str, Gripper]:
+        """By arm, this robot's grippers that can take the simulator's loose parts."""
+        tools = {limb.name: limb.tool for limb in self.limbs if self.settings.sim.part_kinds}
+        return {a: t.gripper for a, t in tools.items() if t and t.gripper and t.gripper.has_shape}
 
     def limb(self, name: str = "") -> Limb:
         """The arm of that name, or else the first."""

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Sequence
 
+from hrc_cell.cell.load import Cell
 from hrc_cell.drivers import sim_protocol as protocol
 from hrc_cell.drivers.base import Answer, Driver, Order, Reading
 from hrc_cell.drivers.hookup import Hookup
@@ -14,22 +15,47 @@ from hrc_cell.drivers.kinds import Finding
 from hrc_cell.errors import InputError
 
 _MOST_WIRES = 1000
+_GONE = "the simulator is not connected"
+
+
+class Loopback:
+    """Outputs DO0, DO1... that are wired back to DI0, DI1..., and hands that grip nothing."""
+
+    def __init__(self) -> None:
+        self._levels: dict[str, float] = {}
+
+    def order(self, order: Order) -> list[float]:
+        """Any name will do, so that a cell file for a real arm runs unchanged."""
+        wire = (
+            order.name.replace("DI", "DO", 1) if order.verb in ("get", "set") else f" {order.name}"
+        )
+        if order.values and (wire in self._levels or len(self._levels) < _MOST_WIRES):
+            self._levels[wire] = order.values[0]
+        level = self._levels.get(wire, 0.0)
+        return {"get": [level], "hand_state": [level, 0.0, 0.0]}.get(order.verb, [])
 
 
 class SimDriver(Driver):
-    """Its digital outputs DO0, DO1... are wired back to DI0, DI1..., and its hands grip nothing."""
+    """Its signals are a `Loopback`, except those of a gripper among loose parts."""
 
-    def __init__(
-        self, address: str, joints: Sequence[str], period: float, source: str, flanges: int
-    ) -> None:
+    def __init__(self, address: str, cell: Cell) -> None:
         super().__init__()
-        self._levels: dict[str, float] = {}
-        self._address = address
-        self._expected = protocol.hello(joints, period, source)
+        joints, source, flanges = cell.robot.joints, cell.wrench_source, len(cell.limbs)
+        self._loopback, self._address = Loopback(), address
+        self._grippers = grippers = len(cell.simulated_grippers)
+        self._senses: dict[tuple[str, str], int] = {}
+        """The gripper that each verb and name ask about."""
+        for index, (arm, gripper) in enumerate(cell.simulated_grippers.items()):
+            self._senses["hand_state", arm.removeprefix(cell.robot.prefix)] = index
+            self._senses["get", gripper.sensor] = index
+        self._questions: list[tuple[Order, int]] = []
+        """With the slot in which each was asked."""
+        self._period = cell.robot.period
+        self._expected = protocol.hello(joints, self._period, source, grippers)
         self._count = count = len(joints)
         self._torques = count if source.endswith("torque") else 0
         signals = 6 * flanges if source == "flange_sensor" else 0
-        self._state = protocol.state_format(count, self._torques + signals)
+        self._state = protocol.state_format(count, self._torques + signals, grippers)
         self._commands = protocol.command_format(count), protocol.command_format(2 * count)
         self._socket: socket.socket | None = None
         self._slot = 0
@@ -69,6 +95,9 @@ class SimDriver(Driver):
         except BlockingIOError:
             if len(packet) == self._state.size:
                 self._slot, stamp, fault, *values = self._state.unpack(packet)
+                if self._grippers:
+                    self._answer(values[-4 * self._grippers :])
+                    del values[-4 * self._grippers :]
                 count, felt = self._count, values[2 * self._count :]
                 motion = values[:count], values[count : 2 * count]
                 forces = felt[: self._torques], felt[self._torques :]
@@ -87,20 +116,35 @@ class SimDriver(Driver):
 
     def close(self) -> None:
         """Hang up."""
+        self._answers += [Answer(order.ticket, _GONE) for order, _ in self._questions]
+        self._questions = []
         if self._socket is not None:
             self._socket.close()
             self._socket = None
 
     def order(self, order: Order) -> None:
-        """Any name will do, so that a cell file for a real arm runs unchanged."""
-        wire = (
-            order.name.replace("DI", "DO", 1) if order.verb in ("get", "set") else f" {order.name}"
-        )
-        if order.values and (wire in self._levels or len(self._levels) < _MOST_WIRES):
-            self._levels[wire] = order.values[0]
-        level = self._levels.get(wire, 0.0)
-        values = {"get": [level], "hand_state": [level, 0.0, 0.0]}.get(order.verb, [])
-        self._answers.append(Answer(order.ticket, "", values))
+        """The parts' physics runs behind, so a question waits until that has caught up."""
+        if self._grippers and self._socket is None:
+            self._answers.append(Answer(order.ticket, _GONE))
+            return
+        if (order.verb, order.name) in self._senses:
+            self._questions.append((order, self._slot))
+            return
+        if self._grippers and order.verb in protocol.ORDERS:
+            verb, values = protocol.ORDERS.index(order.verb), [*order.values, 0.0, 0.0][:2]
+            self._send(protocol.ORDER.pack(verb, order.name.encode(), *values))
+        self._answers.append(Answer(order.ticket, "", self._loopback.order(order)))
+
+    def _answer(self, grippers: Sequence[float]) -> None:
+        questions, self._questions = self._questions, []
+        for order, slot in questions:
+            first = 4 * self._senses[order.verb, order.name]
+            age, *state = grippers[first : first + 4]
+            if age > (self._slot - slot) * self._period:
+                self._questions.append((order, slot))
+            else:
+                values = state[2:] if order.verb == "get" else state
+                self._answers.append(Answer(order.ticket, "", values))
 
     def _send(self, packet: bytes) -> None:
         if self._socket is not None:
@@ -110,9 +154,7 @@ class SimDriver(Driver):
 
 def make_driver(hookup: Hookup) -> Driver:
     """For the simulator of this ROS domain, namespace and arm."""
-    cell = hookup.cell
-    address, robot = protocol.address(hookup.namespace, cell.arm.name), cell.robot
-    return SimDriver(address, robot.joints, robot.period, cell.wrench_source, len(cell.limbs))
+    return SimDriver(protocol.address(hookup.namespace, hookup.cell.arm.name), hookup.cell)
 
 
 def examine(_: Hookup) -> list[Finding]:

@@ -21,16 +21,22 @@ FAULTS = (
 """A state carries an index into this."""
 FOLLOWING, UNCOMMANDED, WATCHDOG, JUMP, STOP_REQUESTED, COLLISION = range(len(FAULTS))
 STOP = b"stop"
+ORDERS = ("set", "hand")
+ORDER = struct.Struct("<B64s2d")
+"""For simulated grippers: an index into `ORDERS`, a name and values. No command has this size."""
 
 
-def hello(joints: Sequence[str], period: float, source: str) -> dict[str, object]:
-    """The robot, and the source of its wrench."""
-    return {"joints": list(joints), "period": period, "source": source}
+def hello(joints: Sequence[str], period: float, source: str, grippers: int) -> dict[str, object]:
+    """The robot, the source of its wrench, and how many grippers are simulated."""
+    return {"joints": list(joints), "period": period, "source": source, "grippers": grippers}
 
 
-def state_format(joints: int, felt: int) -> struct.Struct:
-    """Slot, its due time, fault, positions, velocities, and that many torques or signals."""
-    return struct.Struct(f"<qdq{2 * joints + felt}d")
+def state_format(joints: int, felt: int, grippers: int) -> struct.Struct:
+    """Slot, its due time, fault, positions, velocities, and that many torques or signals.
+
+    Then for each gripper: the age of what follows, its gap, whether it moves and whether it holds.
+    """
+    return struct.Struct(f"<qdq{2 * joints + felt + 4 * grippers}d")
 
 
 def command_format(values: int) -> struct.Struct:

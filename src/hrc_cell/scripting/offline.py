@@ -13,7 +13,6 @@ from hrc_cell.control.requests import Mode, Task
 from hrc_cell.drivers import sim
 from hrc_cell.drivers.base import Order
 from hrc_cell.drivers.grippers import Grip, grip, holds_part
-from hrc_cell.drivers.hookup import hookup
 from hrc_cell.errors import HrcError, InputError, NoPathError, RefusedError, TaskError
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
@@ -37,7 +36,7 @@ class OfflineLink(Observer):
         self._goals: dict[str, tuple[int, str, Mode | None]] = {}
         """By arm: its last goal's number and source, and its mode if it is one."""
         self._by_default = dict.fromkeys((v.arm.name for v in self.cell.views), "joint_trajectory")
-        self._wiring = {view.arm.name: sim.make_driver(hookup(view)) for view in self.cell.views}
+        self._wiring = {view.arm.name: sim.Loopback() for view in self.cell.views}
         self._tickets = itertools.count(1)
 
     def status(self, arm: str) -> Status:
@@ -177,8 +176,8 @@ class OfflineLink(Observer):
                 raise TaskError(event.error)
         if verb == "get" and (robot, name) in self.inputs:
             return [self.inputs[robot, name]]
-        self._wiring[robot].order(order)
-        return self._wiring[robot].answers()[0].values
+        looped = self._wiring[robot].order(order)
+        return self.offline.robot(arm).physics.wiring.order(verb, name, values) or looped
 
     def _cancel(self, arm: str) -> None:
         if self.holder(arm):

@@ -1,17 +1,14 @@
 """A simulated cell, with what only a test can do."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from hrc_cell.errors import InputError
-from hrc_cell.scripting.cell import Cell
+from hrc_cell.scripting.sim_parts import WithParts
 from hrc_cell.scripting.terms import Detection, Pose, numbers
 from hrc_cell.settings import nearest
-
-if TYPE_CHECKING:
-    from hrc_cell.scripting.offline import OfflineLink
 
 
 class Truth(NamedTuple):
@@ -31,12 +28,8 @@ class Truth(NamedTuple):
     """The share of the wire that has passed through the ring."""
 
 
-class Simulation(Cell):
+class Simulation(WithParts):
     """Time passes only while a call waits, and then as fast as it can."""
-
-    def __init__(self, link: "OfflineLink") -> None:
-        super().__init__(link)
-        self._link = link
 
     def truth(self, arm: str = "") -> Truth:
         """For a test to judge by. A task should not read it, because a live cell has none."""

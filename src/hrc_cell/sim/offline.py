@@ -17,9 +17,9 @@ from hrc_cell.safety.signals import Levels
 from hrc_cell.servo.requests import Held, Zero, Zeroed
 from hrc_cell.servo.room.rules import hold_request
 from hrc_cell.sim import devices
+from hrc_cell.sim.loose.parts import TICK, LooseParts
 from hrc_cell.sim.offline_robot import OfflineRobot
 from hrc_cell.sim.physics import World
-from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.sensors import Sensors, sweep_of
 from hrc_cell.sim.together import Together
 from hrc_cell.sim.world import build_world
@@ -46,9 +46,10 @@ class OfflineCell(OfflineRobot):
         """In the order of `arms`."""
         self.together = Together(cell, worlds, world.people) if cell.others else None
         """The ground truth of how near the robots come to each other."""
-        start = [Placed(n, p.kind, p.pose.matrix) for n, p in enumerate(cell.settings.sim.parts, 1)]
+        self.loose = LooseParts(cell) if cell.settings.sim.part_kinds else None
+        self._parts_time = 0.0
         for robot in self.robots:
-            robot.physics.find_parts = start.copy
+            robot.physics.find_parts = self.loose.placed if self.loose else list
         self.interlock = Interlock(cell, issuer=1)
         self.devices = devices.Devices(cell.settings)
         self.silenced: set[str] = set()
@@ -69,6 +70,8 @@ class OfflineCell(OfflineRobot):
     def step(self) -> None:
         """One cycle."""
         self._cycle(self)
+        if self.loose and self.is_due(TICK):
+            self._move_parts(self.loose)
         if self.together is None:
             return
         while (last := min(self.robots, key=lambda robot: robot.time)).time < self.time - 1e-9:
@@ -132,6 +135,15 @@ class OfflineCell(OfflineRobot):
         if robot.is_due(_HEARTBEAT_PERIOD) and not lost:
             self.tell(robot.heartbeat())
         robot.physics.advance()
+
+    def _move_parts(self, loose: LooseParts) -> None:
+        all_of = [robot.physics for robot in self.robots]
+        tools = {arm: state for physics in all_of for arm, state in physics.tool_states().items()}
+        loose.advance(self.time - self._parts_time, tools)
+        self._parts_time = self.time
+        for physics in all_of:
+            for arm in physics.wiring.feedback:
+                physics.wiring.feedback[arm] = loose.feedback(arm, physics.time)
 
     def _sense(self) -> None:
         settings, people = self.cell.settings, self.physics.people if self.senses_people else {}

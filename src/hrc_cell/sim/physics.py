@@ -1,16 +1,19 @@
 """The moving part of the simulated world, one controller period at a time, with its judges."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import mujoco
 import numpy as np
 
+from hrc_cell.cell.grippers import Gripper
+from hrc_cell.cell.scene import tcp_frame
 from hrc_cell.cell.simulation import SimWorkpiece
 from hrc_cell.sim.controller import Plant, SimController
 from hrc_cell.sim.force_sensors import Feeling, ForceSensors
 from hrc_cell.sim.judge import RingShape, TrueWire, WireJudge
+from hrc_cell.sim.loose.wiring import Wiring
 from hrc_cell.sim.people import VISITOR, Stance, Walk, place_person
 from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.workpieces import ToolLoads, Workpiece
@@ -34,6 +37,10 @@ class World:
     """The tool points that can touch workpieces and be pushed."""
     workpieces: tuple[SimWorkpiece, ...] = ()
     people: tuple[str, ...] = ()
+    among_parts: tuple[str, ...] = ()
+    """The arms whose tools can touch loose parts."""
+    grippers: Mapping[str, Gripper] = field(default_factory=dict)
+    prefix: str = ""
 
 
 class Truth(NamedTuple):
@@ -50,6 +57,8 @@ class Truth(NamedTuple):
     clearance: float = float("inf")
     min_clearance: float = float("inf")
     threaded_fraction: float = 0.0
+    time: float = 0.0
+    tools: Mapping[str, Sequence[float]] = {}
     parts: Sequence[Placed] = ()
     """Only the `sim` node fills this in."""
 
@@ -73,6 +82,8 @@ class Physics:
         self._tool_before = self._tool.xpos.copy()
         self.people: dict[str, Stance] = {}
         self._walks: dict[str, tuple[Walk, float]] = {}
+        self.wiring = Wiring(world.grippers, world.prefix)
+        self._among_parts = {arm: data.body(tcp_frame(arm)) for arm in world.among_parts}
         self.find_parts: Callable[[], list[Placed]] = list
         self._cycles = 0
         self._people_cycles = max(1, round(_PEOPLE_PERIOD / world.plant.period))
@@ -88,6 +99,13 @@ class Physics:
     def parts(self) -> list[Placed]:
         """The loose parts, which have a physics of their own."""
         return self.find_parts()
+
+    def tool_states(self) -> dict[str, list[float]]:
+        """For the parts' physics: each tool point's position, quaternion and gripper command."""
+        return {
+            arm: [*tcp.xpos.tolist(), *tcp.xquat.tolist(), *self.wiring.commands.get(arm, ())]
+            for arm, tcp in self._among_parts.items()
+        }
 
     def feel(self) -> tuple[list[float], list[float]]:
         """The torques and the flange signals of a reading."""
@@ -126,6 +144,7 @@ class Physics:
         pose = tool.xpos.tolist(), tool.xquat.tolist()
         forces = [loads.normal_force for loads in self.tools]
         truth = Truth(qpos, *pose, speed, self.collisions, dict(self.people), forces)
+        truth = truth._replace(time=self.time, tools=self.tool_states())
         if judge is None:
             return truth
         return truth._replace(

@@ -80,6 +80,9 @@ def build_world(cell: Cell, people: Sequence[str] = (VISITOR,)) -> World:
         tuple(tcp_frame(limb.name) for limb in cell.limbs) if feeling or sim.workpieces else (),
         tuple(piece for piece in sim.workpieces if not (piece.from_tool and cell.index)),
         tuple(people),
+        among_parts=tuple(limb.name for limb in cell.limbs if limb.tool and sim.part_kinds),
+        grippers=cell.simulated_grippers,
+        prefix=robot.prefix,
     )
 
 

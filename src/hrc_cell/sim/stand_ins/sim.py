@@ -21,9 +21,11 @@ class RobotPort(StandIn):
         self._servo: socket.socket | None = None
         self._stopped = False
         self._answered = True
-        self._hello = json.dumps(protocol.hello(plant.limits.names, plant.period, source)).encode()
+        grippers = len(physics.wiring.feedback)
+        hello = protocol.hello(plant.limits.names, plant.period, source, grippers)
+        self._hello = json.dumps(hello).encode()
         self._count = count = len(plant.home)
-        self._state = protocol.state_format(count, sum(map(len, physics.feel())))
+        self._state = protocol.state_format(count, sum(map(len, physics.feel())), grippers)
         formats = protocol.command_format(count), protocol.command_format(2 * count)
         self._commands = {command.size: command for command in formats}
         self._listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET | socket.SOCK_NONBLOCK)
@@ -53,7 +55,12 @@ class RobotPort(StandIn):
                     self._hang_up()
                     return
                 self._servo.send(self._hello)
-            while packet := self._servo.recv(max(self._commands) + 1):
+            while packet := self._servo.recv(max(*self._commands, protocol.ORDER.size) + 1):
+                if len(packet) == protocol.ORDER.size:
+                    verb, name, *values = protocol.ORDER.unpack(packet)
+                    name = name.rstrip(b"\0").decode(errors="replace")
+                    self.physics.wiring.order(protocol.ORDERS[verb], name, values)
+                    continue
                 self._answered = True
                 if not (self._stopped or self.cable.pulled):
                     self._obey(packet)
@@ -69,6 +76,8 @@ class RobotPort(StandIn):
             self.late, self._answered = self.late + (not self._answered), False
             (position, velocity), (torque, flange) = self.controller.measure(), self.physics.feel()
             values = *position, *velocity, *torque, *flange
+            for time, *state in self.physics.wiring.feedback.values():
+                values += (self.physics.time - time, *state)
             packet = self._state.pack(slot, due, self.controller.fault, *values)
             with contextlib.suppress(OSError):
                 if not self.cable.pulled:
