@@ -3,6 +3,7 @@
 std_msgs/Header header
 string stage        # idle, waiting, going in, looking, looking into a bin, picking, binning or withdrawing
 string tray         # Where the arm works.
+string[] due        # The trays where it has yet to go.
 string holding      # The label of the part in the gripper.
 uint32 binned
 uint32 missed       # Grasps that took nothing, or not as planned.

@@ -9,6 +9,7 @@ arms:
     # Turned, so that the sector which the first joint cannot face has no tray and no bin.
     base: {xyz: [0, 0, 0.75], rpy: [0, 0, 0.5]}
     cartesian: false
+    servo: {speed_share: 0.8}
     tools:
       - tcp: {xyz: [0, 0, 0.16]}
         mass: 0.9
@@ -166,34 +167,13 @@ safety:
 
 sim:
   visitor:
-    route: [[4.6, 0.4], [1.7, 0.1]]
-  part_kinds:
-    - name: finished
-      mass: 0.06
-      shapes:
-        - &block {size: [0.05, 0.03, 0.02], pose: {xyz: [0, 0, 0.01]}, colour: [0.15, 0.35, 0.7, 1]}
-        - &pin_1 {radius: 0.005, length: 0.01, pose: {xyz: [0.017, 0, 0.025]}, colour: &brass [0.85, 0.68, 0.25, 1]}
-        - &pin_2 {radius: 0.005, length: 0.01, pose: {xyz: [-0.017, 0, 0.025]}, colour: *brass}
-        - &cap {size: &cap_size [0.01, 0.02, 0.008], pose: {xyz: [0, 0, 0.024]}, colour: &red [0.8, 0.15, 0.12, 1]}
-    - {name: finished_polished, label: finished, mass: 0.06, shine: 0.5, shapes: [*block, *pin_1, *pin_2, *cap]}
-    - {name: no_pin, label: unfinished, mass: 0.055, shapes: [*block, *pin_1, *cap]}
-    - {name: no_cap, label: unfinished, mass: 0.055, shine: 0.5, shapes: [*block, *pin_1, *pin_2]}
-    - name: wrong_pin
-      label: faulty
-      mass: 0.06
-      shapes:
-        - *block
-        - *pin_1
-        - *cap
-        - {radius: 0.005, length: 0.01, pose: {xyz: [-0.017, 0, 0.025]}, colour: [0.72, 0.73, 0.76, 1]}
-    - name: cap_askew
-      label: faulty
-      mass: 0.06
-      shapes:
-        - *block
-        - *pin_1
-        - *pin_2
-        - {size: *cap_size, pose: {xyz: [0, 0, 0.024], rpy: [0, 0, 0.6]}, colour: *red}
+    route: [[3.7, -3.7], [3.7, 0], [1.7, 0]]
+  round:
+    - {tray: tray_1, outside: [[3.7, -3.7], [3.7, 0]], place: [1.7, 0]}
+    - {tray: tray_2, outside: [[3.7, 3.7], [0, 3.7]], place: [0, 1.7]}
+    - {tray: tray_3, outside: [[-3.7, 3.7], [-3.7, 0]], place: [-1.7, 0]}
+    - {tray: tray_4, outside: [[-3.7, -3.7], [0, -3.7]], place: [0, -1.7]}
+  part_kinds: ../parts/assemblies.yaml
   parts:
     - {kind: finished, pose: {xyz: [0.61, 0.08, 0.75], rpy: [0, 0, 0.4]}}
     - {kind: no_pin, pose: {xyz: [0.68, 0, 0.75], rpy: [0, 0, 2.1]}}

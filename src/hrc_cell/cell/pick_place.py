@@ -75,8 +75,9 @@ class PickPlace(Settings):
 
     trays: list[Tray] = setting(min_length=1, max_length=16, doc="Where it picks.")
     least_score: Number = setting(
-        0.6, ge=0, le=1, doc="A part of which the detector is less sure is left."
+        0.7, ge=0, le=1, doc="A part's mean over its looks, in which another label counts as 0."
     )
+    looks: Count = setting(2, ge=1, le=4, doc="A part is seen this often before it is taken.")
     view_distance: Number = setting(
         0.35, unit="m", ge=0.1, le=2, doc="From a camera on the arm to a tray, or a bin's floor."
     )

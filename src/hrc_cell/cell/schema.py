@@ -105,6 +105,9 @@ class CellFile(Settings):
     def _trays_are_in_the_cell(self) -> Self:
         if self.pick_place:
             check_trays(self.pick_place, self.stations, self.fixtures)
+            names = [tray.name for tray in self.pick_place.trays]
+            if unknown := [stop.tray for stop in self.sim.round if stop.tray not in names]:
+                raise ValueError(f"'sim.round' has the unknown tray '{unknown[0]}'")
             check_equipment(self.pick_place, self.arms, self.vision and self.the_camera)
         return self
 

@@ -4,10 +4,11 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from hrc_cell.cell.boards import SimBoard
 from hrc_cell.cell.cameras import SimCameraFlaws
 from hrc_cell.cell.common import Extent, FilePath, Point, Pose
 from hrc_cell.cell.force import Lever
-from hrc_cell.cell.sim_parts import SimPart, SimPartKind
+from hrc_cell.cell.sim_parts import KindsOrFile, SimPart
 from hrc_cell.settings import Count, Number, Settings, nearest, setting
 
 
@@ -35,6 +36,19 @@ class SimVisitor(Settings):
     )
     speed: Number = setting(1.2, unit="m/s", ge=0.1, le=3, doc="Walking speed.")
     stay: Number = setting(1.5, unit="s", ge=0, le=3600, doc="Time spent at the end of the route.")
+
+
+class SimStop(Settings):
+    """One tray on the round of the person who fills them in `hrc demo pick-place`."""
+
+    tray: str = setting(doc="One of `pick_place.trays`.")
+    outside: list[Point] = setting(
+        unit="m",
+        min_length=1,
+        max_length=50,
+        doc="The way there from outside the stop before, clear of every safety device.",
+    )
+    place: Point = setting(unit="m", doc="Where the person then stands to work.")
 
 
 class SimScanner(Settings):
@@ -147,7 +161,11 @@ class Sim(Settings):
     payload: SimPayload | None = setting(None, doc="What the first tool really weighs.")
     force_sensor: SimForceSensor = setting(SimForceSensor(), doc="The flaws of force sensing.")
     workpieces: list[SimWorkpiece] = setting([], max_length=16, doc="Surfaces to touch.")
-    part_kinds: list[SimPartKind] = setting([], max_length=32, doc="What loose parts look like.")
+    part_kinds: KindsOrFile = setting(
+        [],
+        max_length=32,
+        doc="What loose parts look like, or a file with `version: 1` and this key.",
+    )
     parts: list[SimPart] = setting([], max_length=64, doc="The loose parts at the start.")
     joint_noise: Number = setting(
         1e-5, unit="rad", ge=0, le=1e-3, doc="Standard deviation of a measured joint position."
@@ -160,7 +178,9 @@ class Sim(Settings):
     )
     scanner: SimScanner = setting(SimScanner(), doc="The simulated laser scanners.")
     camera: SimCameraFlaws = setting(SimCameraFlaws(), doc="The simulated camera.")
+    board: SimBoard | None = setting(None, doc="A calibration board for it to see.")
     visitor: SimVisitor | None = setting(None, doc="A person who walks in on request.")
+    round: list[SimStop] = setting([], max_length=16, doc="Where that person fills trays, in turn.")
     wire: SimWire = setting(SimWire(), doc="The simulated wire, if the cell has a board.")
 
     @model_validator(mode="after")

@@ -108,7 +108,7 @@ class PickPlaceNode(CellNode):
 
     def _message(self, tally: Tally) -> Any:
         left = [f"{tray}: {part}" for tray, parts in tally.left.items() for part in parts]
-        message = PickPlaceStatus(**vars(tally) | {"full_bins": tally.full_bins, "left": left})
+        message = PickPlaceStatus(**vars(tally) | {"left": left})
         message.header.stamp = self.get_clock().now().to_msg()
         return message
 

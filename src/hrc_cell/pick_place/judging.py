@@ -25,33 +25,35 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    """For one visit to a tray. It remembers, or a faulty part would get a new chance each look."""
+    """For one visit to a tray. It weighs every look at a part, so no single slip decides."""
 
     def __init__(self, settings: PickPlace, tray: Tray) -> None:
         self._settings, self._tray = settings, tray
         self._wanted = {label for one in tray.bins for label in one.takes}
         self._tray_T_world = inverse(tray.pose.matrix)
-        self._seen: list[tuple[Array, str]] = []
+        self._seen: list[tuple[Array, Sighting]] = []
         self._failures: list[tuple[Array, str]] = []
 
     def judge(self, sightings: Sequence[Sighting], no_room_for: Collection[str]) -> Verdict:
         """The poses are in the world frame."""
         to_take, left, in_doubt = [], [], False
         here = [one for one in sightings if one.pose is None or self._is_in_the_tray(one.pose)]
-        sure = [one for one in here if one.score >= self._settings.least_score and one.grasps]
-        self._seen += [(one.pose.xyz, one.label) for one in sure if one.pose]
+        self._seen += [(one.pose.xyz, one) for one in here if one.pose and one.grasps]
         for one in here:
-            if one.label not in self._wanted:
-                left += [one.label] * bool(one.pose)
-            elif one.label in no_room_for:
-                left += [f"{one.label}: no bin has room"] * bool(one.pose)
-            elif reason := self._ruled_out(one):
-                left.append(f"{one.label}: {reason}")
-            elif reason := self._doubt(one):
-                left.append(f"{one.label}: {reason}")
+            earlier = self._history(one)
+            if one.label in no_room_for:
+                reason = "no bin has room"
+            elif one.label not in self._wanted:
+                labels = {other.label for other in earlier}
+                in_doubt |= 0 < len(earlier) < self._settings.looks or bool(labels & self._wanted)
+                reason = ""
+            elif not (reason := self._given_up(one)):
+                if not (reason := self._doubt(one, earlier)):
+                    to_take.append(one)
+                    continue
                 in_doubt = True
-            else:
-                to_take.append(one)
+            if one.pose or one.label in self._wanted:
+                left.append(f"{one.label}: {reason}" if reason else one.label)
         return Verdict(to_take, left, in_doubt)
 
     def failed(self, part: Sighting, reason: str, *, for_good: bool = False) -> None:
@@ -63,21 +65,26 @@ class Judge:
     def taken(self, part: Sighting) -> None:
         """What shows up in its place is another part."""
         if pose := part.pose:
-            self._seen = [(at, label) for at, label in self._seen if not _is_at(pose, at)]
+            self._seen = [(at, one) for at, one in self._seen if not _is_at(pose, at)]
 
-    def _ruled_out(self, part: Sighting) -> str:
-        if (pose := part.pose) is None:
-            return ""
-        others = {label for at, label in self._seen if _is_at(pose, at)} - {part.label}
-        if others:
-            return f"it has also looked like {' and '.join(sorted(others))}"
-        failures = [reason for at, reason in self._failures if _is_at(pose, at)]
+    def _history(self, part: Sighting) -> list[Sighting]:
+        """Those from this place, this one among them. Only a part that lay free counts."""
+        return [one for at, one in self._seen if part.pose and _is_at(part.pose, at)]
+
+    def _given_up(self, part: Sighting) -> str:
+        failures = [why for at, why in self._failures if part.pose and _is_at(part.pose, at)]
         return failures[-1] if len(failures) >= self._settings.attempts else ""
 
-    def _doubt(self, part: Sighting) -> str:
-        if part.score < self._settings.least_score:
-            return f"its score is only {part.score:.2f}"
-        return "" if part.pose and part.grasps else part.reason
+    def _doubt(self, part: Sighting, history: Sequence[Sighting]) -> str:
+        if not (part.pose and part.grasps):
+            return part.reason
+        if len(history) < self._settings.looks:
+            return f"it has lain free in only {len(history)} of the looks"
+        score = sum(one.score for one in history if one.label == part.label) / len(history)
+        if score >= self._settings.least_score:
+            return ""
+        others = sorted({one.label for one in history} - {part.label})
+        return f"it also looks {' and '.join(others)}" if others else f"its score is {score:.2f}"
 
     def _is_in_the_tray(self, pose: Pose) -> bool:
         *across, up, _ = self._tray_T_world @ [*pose.xyz, 1.0]

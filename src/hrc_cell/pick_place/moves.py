@@ -27,11 +27,6 @@ class Moves:
         self._inside: Tray | None = None
 
     @property
-    def carries_the_camera(self) -> bool:
-        """Whether it can look from elsewhere."""
-        return self._camera_T_tool is not None
-
-    @property
     def is_inside(self) -> bool:
         """Whether it has yet to go back to a waiting place."""
         return self._inside is not None

@@ -1,5 +1,6 @@
 """Sends the arm to each tray that a person has left, and calls it off when they come back."""
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -39,6 +40,7 @@ class Sorter:
         self._hand = Hand(arm, self._moves, self._settings, self._count)
         self._heaps = {one.name: Heap(one) for tray in self._settings.trays for one in tray.bins}
         self._turns = Turns(self._settings.trays)
+        self._telling = threading.Lock()
         self.tally = Tally()
         """Of the present run, or else of the last."""
 
@@ -96,6 +98,7 @@ class Sorter:
 
     def _visit(self, tray: Tray, enough: Callable[[], bool]) -> None:
         self._turns.remove(tray)
+        self._change(stage="going in", tray=tray.name)
         tell = partial(self._change, tray=tray.name)
         parts = self._moves, self._hand, self._heaps
         visit = Visit(self._cell, self._settings, tray, *parts, lambda stage: tell(stage=stage))
@@ -151,13 +154,17 @@ class Sorter:
             for tray in self._settings.trays:
                 if any(one.name in self.tally.full_bins for one in tray.bins):
                     self._turns.add(tray)
+        if self._turns.due != self.tally.due:
+            self._change()
         return safety
 
     def _count(self, what: str) -> None:
         self._change(**{what: getattr(self.tally, what) + 1})
 
     def _change(self, **changes: Any) -> None:
-        holding = self._hand.load.label if self._hand.load else ""
-        if (tally := replace(self.tally, holding=holding, **changes)) != self.tally:
-            self.tally = tally
-            self._on_change(tally)
+        with self._telling:
+            load = self._hand.load
+            changes |= {"holding": load.label if load else "", "due": self._turns.due}
+            if (tally := replace(self.tally, **changes)) != self.tally:
+                self.tally = tally
+                self._on_change(tally)

@@ -11,6 +11,8 @@ class Tally:
     stage: str = "idle"
     tray: str = ""
     """Where the arm works."""
+    due: tuple[str, ...] = ()
+    """The trays where it has yet to go."""
     holding: str = ""
     """The label of the part in the gripper."""
     binned: int = 0

@@ -13,6 +13,11 @@ class Turns:
         self._trays = trays
         self._due: list[Tray] = []
 
+    @property
+    def due(self) -> tuple[str, ...]:
+        """Their names, in order."""
+        return tuple(tray.name for tray in self._due)
+
     def observe(self, safety: Safety) -> None:
         """In a cell with no stations, whoever pauses the arm may have been at any tray."""
         for tray in self._trays:

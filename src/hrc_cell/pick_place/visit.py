@@ -1,6 +1,7 @@
 """The work at one tray: look, take what is wanted, bin it, and look again."""
 
 from collections.abc import Callable, Mapping
+from itertools import cycle
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from hrc_cell.pick_place.judging import Judge
 from hrc_cell.pick_place.load import Load
 from hrc_cell.pick_place.moves import Moves
 
-_VIEWS = ((0.0, 0.0), (0.04, 0.03), (-0.04, -0.03))
+_VIEWS = ((0.0, 0.0), (0.035, 0.025), (-0.035, -0.025), (0.035, -0.025), (-0.035, 0.025))
 """m from above the tray's centre. Glints, holes and shadows move with the camera."""
 _MOST_LOOKS = 500
 
@@ -39,28 +40,25 @@ class Visit:
         """The bins that have had no room for a part."""
         self.left: list[str] = []
 
-    def work(self, enough: Callable[[], bool]) -> bool:
-        """Until nothing more can be taken. False if it has ended because it was `enough`."""
-        self._tell("going in")
+    def work(self, enough: Callable[[], bool]) -> None:
+        """Until nothing more can be taken, or it is `enough`."""
         self._hand.resume()
         self._moves.enter(self._tray)
         for heap in self._heaps:
             heap.forget()
         if not self._bin_the_load():
-            return True
-        views, tries = _VIEWS if self._moves.carries_the_camera else ((0.0, 0.0),) * 2, 0
-        for _ in range(_MOST_LOOKS):
+            return
+        fruitless = 0
+        for _, shift in zip(range(_MOST_LOOKS), cycle(_VIEWS), strict=False):
             if enough():
-                return False
-            to_take, self.left, in_doubt = self._judge.judge(self._look(views[tries]), self._shut())
-            if not to_take and not (in_doubt and (tries := tries + 1) < len(views)):
-                break
+                self.left = []  # The last look is out of date.
+                return
+            to_take, self.left, in_doubt = self._judge.judge(self._look(shift), self._shut())
+            fruitless = 0 if to_take else fruitless + 1
             if to_take:
-                tries = 0
                 self._pick(to_take[0])
-                if not self._bin_the_load():
-                    break
-        return True
+            if not (self._bin_the_load() and (to_take or in_doubt)) or fruitless == len(_VIEWS):
+                break
 
     def _look(self, shift: tuple[float, float]) -> list[Sighting]:
         self._tell("looking")

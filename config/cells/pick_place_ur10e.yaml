@@ -1,0 +1,76 @@
+# Pick and place with a UR10e at a fenced bench. A laser scanner watches the open side, so the
+# arm stands still while a person is near. Lengths are in metres and angles in radians.
+version: 1
+
+arms:
+  - name: arm
+    robot: ur10e
+    base: {xyz: [0, 0, 0.75]}
+    cartesian: false
+    tools:
+      - tcp: {xyz: [0, 0, 0.16]}
+        mass: 0.9
+        shapes:
+          - {size: [0.04, 0.08, 0.11], pose: {xyz: [0, 0, 0.055]}}
+        gripper:
+          kind: parallel
+          output: DO0
+          gap_outputs: [DO1, DO2, DO3, DO4]
+          sensor: DI0
+          stroke: 0.06
+          force: 60
+          time: 0.3
+          fingers: {length: 0.05, width: 0.016, thickness: 0.006}
+        camera: {pose: {xyz: [0.065, 0, 0.04], rpy: [0, 0, 1.5708]}, depth: true}
+
+vision:
+  parts:
+    - {label: finished, size: &body [0.05, 0.03, 0.02]}
+    - {label: unfinished, size: *body}
+    - {label: faulty, size: *body}
+
+pick_place:
+  trays:
+    - name: tray_1
+      pose: {xyz: [0.75, 0, 0.75], rpy: [0, 0, 1.5708]}
+      size: [0.28, 0.18]
+      fixtures: [bench]
+      wait: {xyz: [0.5, 0, 1.15], rpy: [3.1416, 0, 3.1416]}
+      bins:
+        - name: bin_1
+          takes: [finished]
+          pose: {xyz: [0.73, -0.26, 0.75], rpy: [0, 0, 1.5708]}
+          size: [0.18, 0.18, 0.08]
+
+fixtures:
+  - {name: bench, size: [2.9, 3.8, 0.75], pose: {xyz: [-0.45, 0, 0.375]}}
+  - {name: fence_back, size: [0.04, 3.88, 2.2], pose: {xyz: [-1.92, 0, 1.1]}, colour: &fence [0.9, 0.75, 0.1, 0.2]}
+  - {name: fence_left, size: [6.7, 0.04, 2.2], pose: {xyz: [1.45, 1.92, 1.1]}, colour: *fence}
+  - {name: fence_right, size: [6.7, 0.04, 2.2], pose: {xyz: [1.45, -1.92, 1.1]}, colour: *fence}
+  - {name: bin_1a, size: &long [0.188, 0.004, 0.08], pose: {xyz: [0.73, -0.168, 0.79]}, colour: &bin [0.25, 0.27, 0.3, 1]}
+  - {name: bin_1b, size: *long, pose: {xyz: [0.73, -0.352, 0.79]}, colour: *bin}
+  - {name: bin_1c, size: &short [0.004, 0.18, 0.08], pose: {xyz: [0.822, -0.26, 0.79]}, colour: *bin}
+  - {name: bin_1d, size: *short, pose: {xyz: [0.638, -0.26, 0.79]}, colour: *bin}
+
+safety:
+  area: &field [[1.06, -1.83], [4.7, -1.83], [4.7, 1.83], [1.06, 1.83]]
+  protective_field: *field
+  scanners:
+    - name: scanner
+      pose: {xyz: [1.06, 0, 0.3]}
+  emergency_stops:
+    - name: emergency_stop
+  reset_buttons:
+    - name: reset_button
+
+sim:
+  visitor:
+    route: [[5.4, 0], [1.5, 0]]
+  round:
+    - {tray: tray_1, outside: [[5.4, 0]], place: [1.5, 0]}
+  part_kinds: ../parts/assemblies.yaml
+  parts:
+    - {kind: finished, pose: {xyz: [0.72, 0.08, 0.75], rpy: [0, 0, 0.4]}}
+    - {kind: no_pin, pose: {xyz: [0.79, 0, 0.75], rpy: [0, 0, 2.1]}}
+    - {kind: finished_polished, pose: {xyz: [0.77, -0.08, 0.75], rpy: [0, 0, -0.9]}}
+    - {kind: cap_askew, pose: {xyz: [0.71, -0.02, 0.75], rpy: [0, 0, 1.4]}}
