@@ -20,7 +20,7 @@ _HARD = {"solref": [2 * STEP, 1.0], "solimp": [0.999, 0.999, 0.001, 0.5, 2.0]}
 _FIXTURE = {"contype": 1, "conaffinity": 0}
 _PART = {"priority": 1, "group": PART_GROUP, **_HARD, "solimp": [0.95, 0.95, 0.001, 0.5, 2.0]}
 """Harder parts would chatter in a heap."""
-_TOOL = {**_FIXTURE, **_HARD, "priority": 1, "density": 1.0, "friction": [0, 0, 0], "solmix": 1e4}
+_TOOL = {**_FIXTURE, **_HARD, "priority": 1, "density": 1.0, "friction": [0, 0, 0]}
 """A contact with it has its own hardness, and the part's friction."""
 _TOOL_MASS = 1e3
 """kg, so that no part deflects it."""
@@ -102,6 +102,7 @@ class Stage:
         # MuJoCo's stiffness grows with the mass, and a light part must not sink into the fingers.
         softness = np.clip(0.05 * model.body_mass[1 : count + 1].min(), 1e-4, 0.01)
         model.geom_solimp[self.roles[:, 1] >= 0, :2] = 1 - softness
+        model.geom_solmix[self.roles[:, 1] >= 0] = 1e4
         self.place_hands()
 
     def place_hands(self, *, at_start: bool = False) -> None:
