@@ -20,8 +20,8 @@ _HARD = {"solref": [2 * STEP, 1.0], "solimp": [0.999, 0.999, 0.001, 0.5, 2.0]}
 _FIXTURE = {"contype": 1, "conaffinity": 0}
 _PART = {"priority": 1, "group": PART_GROUP, **_HARD, "solimp": [0.95, 0.95, 0.001, 0.5, 2.0]}
 """Harder parts would chatter in a heap."""
-_TOOL = {**_FIXTURE, **_HARD, "priority": 1, "density": 1.0, "friction": [0, 0, 0]}
-"""A contact with it has its own hardness, and the part's friction."""
+_TOOL = {**_FIXTURE, **_HARD, "priority": 2, "density": 1.0}
+"""Its contacts have its own hardness and friction, which is set to that of the nearest part."""
 _TOOL_MASS = 1e3
 """kg, so that no part deflects it."""
 _SPIN_DECAY = 3.0
@@ -102,7 +102,7 @@ class Stage:
         # MuJoCo's stiffness grows with the mass, and a light part must not sink into the fingers.
         softness = np.clip(0.05 * model.body_mass[1 : count + 1].min(), 1e-4, 0.01)
         model.geom_solimp[self.roles[:, 1] >= 0, :2] = 1 - softness
-        model.geom_solmix[self.roles[:, 1] >= 0] = 1e4
+        self._frictions = [max(body.kind.friction, 1e-3) for body, _ in parts.values()]
         self.place_hands()
 
     def place_hands(self, *, at_start: bool = False) -> None:
@@ -120,6 +120,10 @@ class Stage:
             mujoco.mj_step(model, data, steps)
             return self._contacts(np.empty((0, 2), int), np.empty((0, 3)))[0]
         self.place_hands(at_start=True)
+        for index, hand in enumerate(self.hands):
+            nearest = np.square(self.qpos[:, :3] - hand.pose[:3]).sum(axis=1).argmin()
+            part = self.numbers.index(hand.held) if hand.held in self.numbers else nearest
+            model.geom_friction[self.roles[:, 1] == index, 0] = self._frictions[part]
         # Speed rises through the tick, because a jump in it would shake a part loose.
         ramp = ((np.arange(steps) + 0.5) / steps - 0.5)[:, None]
         drives = [
