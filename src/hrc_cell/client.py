@@ -21,11 +21,13 @@ from hrc_cell.scripting.simulation import Simulation, Truth
 from hrc_cell.scripting.terms import (
     Arc,
     Detection,
+    Grasp,
     Joint,
     Line,
     Part,
     Pose,
     Safety,
+    Sighting,
     Status,
     WireResult,
 )
@@ -36,6 +38,7 @@ __all__ = [
     "Arm",
     "Cell",
     "Detection",
+    "Grasp",
     "Grip",
     "Handling",
     "Job",
@@ -46,6 +49,7 @@ __all__ = [
     "Picture",
     "Pose",
     "Safety",
+    "Sighting",
     "Simulation",
     "Speed",
     "Status",
@@ -65,11 +69,17 @@ def connect(namespace: str = "", timeout: float = 30.0) -> Cell:
     return cell
 
 
-def simulate(cell: Path | str, *, robot: str = "", seed: int = 0) -> Simulation:
+def simulate(
+    cell: Path | str, *, robot: str = "", seed: int = 0, model: Path | str | None = None
+) -> Simulation:
     """A cell file or a shipped cell, simulated in this process with no ROS, reset and ready.
 
-    Whatever driver the file names, no robot is spoken to. `robot` replaces the file's.
+    Whatever driver the file names, no robot is spoken to. `robot` replaces the file's, and
+    `model` its `vision.model`.
     """
     from hrc_cell.scripting.offline import OfflineLink
 
-    return Simulation(OfflineLink(str(cell), robot, seed))
+    link = OfflineLink(str(cell), robot, seed)
+    if model is not None:
+        link.use_model(Path(model).expanduser())
+    return Simulation(link)

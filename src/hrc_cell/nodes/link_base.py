@@ -18,17 +18,18 @@ from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import HrcError, InputError, NoAnswerError, StoppedError
 from hrc_cell.launching.plan import checked_namespace
 from hrc_cell.msg import ArmStatus, SafetyState
-from hrc_cell.nodes import convert
+from hrc_cell.nodes import convert, sightings
 from hrc_cell.nodes.cell_server import SERVICE
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.picture_input import PictureInput
 from hrc_cell.nodes.runtime import LATCHED, LOSSY
 from hrc_cell.robot.frames import Array
 from hrc_cell.scripting.jobs import Clock
-from hrc_cell.scripting.link import Link, Taught
+from hrc_cell.scripting.link import Link, Look, Taught
 from hrc_cell.scripting.terms import Detection, Pose, Safety, Status
 from hrc_cell.settings import parse_settings, validate_settings
 from hrc_cell.srv import GetCell
+from hrc_cell.srv import Look as LookService
 from hrc_cell.vision.images import Picture
 
 PATIENCE = 20.0
@@ -130,6 +131,15 @@ class Listener(Link):
         except InputError as error:
             raise InputError(f"a message on {_DETECTIONS} is wrong: {error}") from None
 
+    def look(self, timeout: float) -> Look:
+        """The `vision` node answers."""
+        request = LookService.Request(timeout=float(timeout))
+        answer = self._call(sightings.LOOK, LookService, request, timeout + PATIENCE)
+        if answer.status != answer.DONE:
+            raise (InputError if answer.status == answer.INVALID else NoAnswerError)(answer.message)
+        found = list(map(sightings.for_the_client, answer.found.sightings))
+        return Look(found, partial(sightings.decoded, answer.annotated))
+
     def picture(self, timeout: float = 5.0) -> Picture:
         """The camera's topics are subscribed to only meanwhile."""
         return self._pictures.take(timeout, wait=self.clock.wait)
@@ -151,6 +161,8 @@ class Listener(Link):
         for topic in (*self._statuses, _SAFETY):
             kind = SafetyState if topic == _SAFETY else ArmStatus
             self._client.watch(kind, topic, LATCHED, partial(self._on_state, topic))
+        if settings.vision:
+            self._client.service(sightings.LOOK, LookService)
         self._prepare()
         for topic in (*self._statuses, _SAFETY):
             self._expect(partial(self._heard.get, topic), topic, timeout)

@@ -13,15 +13,15 @@ from hrc_cell.errors import InputError, TimedOutError
 from hrc_cell.files import read_bytes
 from hrc_cell.scripting.arm import Arm
 from hrc_cell.scripting.jobs import Job
-from hrc_cell.scripting.link import Link, WireOrder
+from hrc_cell.scripting.link import Link, Look, WireOrder
 from hrc_cell.scripting.session import Session
-from hrc_cell.scripting.terms import Detection, Pose, Safety, WireResult
+from hrc_cell.scripting.terms import Detection, Pose, Safety, Sighting, WireResult
 from hrc_cell.settings import nearest
-from hrc_cell.vision.images import Picture
+from hrc_cell.vision.images import Picture, Rgb
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_LARGEST_PHOTO = 50 * 2**20
+_LARGEST_PHOTO, _LONGEST_LOOK = 50 * 2**20, 60.0
 
 
 class Cell:
@@ -31,6 +31,7 @@ class Cell:
         self._session = Session(link)
         self._arms = {limb.name: Arm(self._session, limb.name) for limb in link.cell.all_limbs}
         self._began = link.clock.now()
+        self._look: Look | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -124,12 +125,36 @@ class Cell:
     def detect(self, label: str = "", frame: str = WORLD, timeout: float = 5.0) -> list[Detection]:
         """What the camera finds from now on, with that label or with any; the surest first."""
         with self._session.call() as link:
-            found, places = link.detections(timeout), self._session.places()
+            if link.detects_by_looking:
+                seen = self.look(min(timeout, _LONGEST_LOOK))
+                found = [Detection(s.label, s.pose, s.size, s.score) for s in seen if s.pose]
+            else:
+                found = link.detections(timeout)
+            places = self._session.places()
             return [
                 one._replace(pose=places.express(one.pose, frame))
                 for one in sorted(found, key=lambda one: -one.score)
                 if label in ("", one.label)
             ]
+
+    def look(self, timeout: float = 5.0) -> list[Sighting]:
+        """The parts in a new picture, with their grasps; the topmost and least covered first.
+
+        It waits for the camera to stand still. A fault of the camera raises `NoAnswerError`.
+        """
+        with self._session.call() as link:
+            if link.cell.settings.vision is None:
+                raise InputError("this cell cannot look. Give the cell file a 'vision' group")
+            if not 0 < timeout <= _LONGEST_LOOK:
+                raise InputError(f"the timeout is {timeout:g} s. Give up to {_LONGEST_LOOK:g}")
+            self._look = look = link.look(timeout)
+            return look.sightings
+
+    def annotated(self) -> Rgb:
+        """The picture of this client's last `look`, with what was found drawn on it."""
+        if self._look is None:
+            raise InputError("there is no annotated picture yet. Call look first")
+        return self._look.annotated()
 
     def photograph(self, timeout: float = 5.0) -> Picture:
         """A picture that the camera takes after this call began. Nothing moves."""

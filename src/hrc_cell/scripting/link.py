@@ -16,9 +16,9 @@ from hrc_cell.errors import CancelledError, HrcError, InputError, StoppedError, 
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
 from hrc_cell.scripting.jobs import Clock
-from hrc_cell.scripting.terms import Detection, Safety, Status, WireResult
+from hrc_cell.scripting.terms import Detection, Safety, Sighting, Status, WireResult
 from hrc_cell.settings import Settings
-from hrc_cell.vision.images import Picture
+from hrc_cell.vision.images import Picture, Rgb
 
 Tell = Callable[[str, float, float], None]
 """Takes a stage, its fraction and the force."""
@@ -45,6 +45,13 @@ class WireOrder(NamedTuple):
     ends_at_border: bool
     preview_only: bool
     seed: int
+
+
+class Look(NamedTuple):
+    """What became of one picture."""
+
+    sightings: list[Sighting]
+    annotated: Callable[[], Rgb]
 
 
 class Link(ABC):
@@ -83,6 +90,15 @@ class Link(ABC):
     @abstractmethod
     def detections(self, timeout: float) -> list[Detection]:
         """From a picture that is taken after this call began."""
+
+    @property
+    def detects_by_looking(self) -> bool:
+        """Whether `look` stands in for `detections`."""
+        return self.cell.settings.vision is not None
+
+    @abstractmethod
+    def look(self, timeout: float) -> Look:
+        """Likewise, for a cell with a `vision` group."""
 
     @abstractmethod
     def picture(self, timeout: float = 5.0) -> Picture:

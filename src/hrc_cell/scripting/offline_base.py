@@ -1,6 +1,7 @@
 """A cell simulated in this process: its time, what is seen of it, and what a test does to it."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from hrc_cell.errors import HrcError, NoAnswerError, StoppedError
 from hrc_cell.robot.frames import Array
 from hrc_cell.safety.machine import State
 from hrc_cell.scripting.jobs import LockStep
-from hrc_cell.scripting.link import Link, Taught
+from hrc_cell.scripting.link import Link, Look, Taught
 from hrc_cell.scripting.simulation import Truth
 from hrc_cell.scripting.terms import Detection, Pose, Safety
 from hrc_cell.settings import load_settings
@@ -20,6 +21,7 @@ from hrc_cell.sim.people import VISITOR, Walk
 from hrc_cell.vision.images import Picture
 
 if TYPE_CHECKING:
+    from hrc_cell.scripting.offline_eye import Eye
     from hrc_cell.sim.camera import SimCamera
 
 _TICK = 0.01
@@ -42,6 +44,7 @@ class Observer(Link):
         self.inputs: dict[tuple[str, str], float] = {}
         self.found: list[Detection] | None = None
         self._seed = seed
+        self._eye: Eye | None = None
         self._forced: dict[str, bool] = {}
         self._before: dict[str, Array] = {}
         self._speeds: dict[str, float] = {}
@@ -91,6 +94,22 @@ class Observer(Link):
         if not self.clock.wait(lambda: self.found is not None, timeout):
             raise NoAnswerError(f"nothing was detected in {timeout:g} s. Call set_detections")
         return self.found or []
+
+    @property
+    def detects_by_looking(self) -> bool:
+        """Unless the test has given some."""
+        return self.found is None and super().detects_by_looking
+
+    def use_model(self, model: Path | None) -> "Eye":
+        """Load the detector: this one, or else the cell's."""
+        from hrc_cell.scripting.offline_eye import Eye
+
+        self._eye = Eye(self, model)
+        return self._eye
+
+    def look(self, timeout: float) -> Look:
+        """With the real detector, on a rendered picture."""
+        return (self._eye or self.use_model(None)).look(timeout)
 
     def picture(self, timeout: float = 5.0) -> Picture:  # noqa: ARG002
         """Rendered at once. Its stamp is the simulated time."""

@@ -1,0 +1,1 @@
+"""From boxes and depth to poses and grasps."""

@@ -1,0 +1,140 @@
+"""The grasps of two fingers that close across a part."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from hrc_cell.cell.grippers import Fingers
+from hrc_cell.cell.vision import Vision
+from hrc_cell.robot.frames import Array, inverse
+from hrc_cell.vision.grasping.hand import Hand
+from hrc_cell.vision.grasping.planes import frame_on
+from hrc_cell.vision.grasping.room import Room
+from hrc_cell.vision.grasping.terms import Body, Hold, UnfitError
+
+DOWN = np.diag([1.0, -1.0, -1.0, 1.0])
+"""From a frame whose z is out of the part to the tool point's."""
+_WANTED_GAP = 0.006
+_LEAST_BITE, _WANTED_SHARE, _BITES = 0.004, 0.65, 5
+_OFFSETS = (0.0, -0.3, 0.3, -0.6, 0.6)
+"""Shares of half the part's length."""
+_SAME_WAY, _MOST_SKEW = math.radians(4), math.radians(35)
+
+
+class Jaws:
+    """For one part."""
+
+    def __init__(
+        self, body: Body, room: Room, hand: Hand, fingers: Fingers, settings: Vision
+    ) -> None:
+        self._body, self._room, self._fingers, self._settings = body, room, fingers, settings
+        self._gripper, self._under = hand.gripper, hand.clearance + settings.tip_margin
+        self._depth = room.without(body)
+
+    def holds(self) -> list[Hold]:
+        """Those at which the fingers have room. Raises `UnfitError` if there is none."""
+        body, stroke, settings = self._body, self._gripper.stroke, self._settings
+        if body.width + 2 * settings.margin > stroke:
+            raise UnfitError(
+                f"it is too wide: {body.width * 1e3:.0f} mm, and the gripper opens "
+                f"to {stroke * 1e3:g} mm"
+            )
+        least = min(_LEAST_BITE, body.below / 3)
+        if body.below - self._under < least:
+            raise UnfitError(
+                f"it is too low: {body.below * 1e3:.1f} mm, and the finger tips stay "
+                f"{self._under * 1e3:g} mm above what it lies on"
+            )
+        wanted = min(_WANTED_SHARE * body.below, self._fingers.length - body.above - self._under)
+        if wanted < least:
+            raise UnfitError("the fingers are too short to reach past what stands on it")
+        if not (ways := list(self._ways())):
+            raise UnfitError(too_steep(body, settings))
+        bites = np.linspace(wanted, least, _BITES)
+        if holds := [hold for way in ways for hold in self._across(*way, bites)]:
+            return holds
+        raise UnfitError("there is no room for the fingers, or no depth where they would go")
+
+    def _ways(self) -> Iterator[tuple[Array, float, float]]:
+        """Frames whose y closes on two of its sides, with its length and width in each."""
+        body, face = self._body, self._body.world_T_face
+        normal = face[:3, 2]
+        for along, length, width in (0, body.length, body.width), (1, body.width, body.length):
+            if width + 2 * self._settings.margin > self._gripper.stroke:
+                continue
+            closing = face[:3, 1 - along]
+            upright = np.array([0, 0, 1.0]) - closing * closing[2]
+            upright /= np.linalg.norm(upright)
+            skew = math.acos(min(upright @ normal, 1.0))
+            for up in [normal] * (skew > _SAME_WAY) + [upright] * (skew < _MOST_SKEW):
+                if up[2] >= math.cos(self._settings.max_tilt) - 1e-9:
+                    yield frame_on(face[:3, 3], up, face[:3, along]), length, width
+
+    def _across(self, frame: Array, length: float, width: float, bites: Array) -> Iterator[Hold]:
+        fingers, margin = self._fingers, self._settings.margin
+        frame_T_face = inverse(frame) @ self._body.world_T_face
+        normal, points = frame_T_face[:3, 2], self._body.points @ frame_T_face[:3, :3].T
+        step = max(0.001, (self._gripper.stroke + length) / 200)
+        reach = (self._gripper.stroke + width) / 2 + fingers.thickness
+        x = _both_ways(length / 2 + fingers.width / 2 + margin, 1.5 * step)
+        y = _both_ways(min(reach, self._gripper.stroke / 2 + fingers.thickness + 0.008), step)
+        slope = -normal[0] / normal[2]
+        rise = abs(slope) * length / 2
+        # Bites count from the face's middle, so a sloping part needs deeper and shallower ones.
+        tips = -np.linspace(bites[0] + rise / 2, bites[-1] - rise / 2, _BITES + round(rise / 0.003))
+        top = min(self._room.top - frame[2, 3] + reach * np.abs(frame[2, :2]).sum(), fingers.length)
+        near, far = tips - self._under, np.arange(tips[-1], top / frame[2, 2], 5 * step)
+        blocked = self._room.blocked(self._depth, frame, (x, y, near), unseen=True)
+        blocked[-1] |= self._room.blocked(self._depth, frame, (x, y, far), unseen=False).any(axis=0)
+        blocked = np.logical_or.accumulate(blocked[::-1])[::-1]
+        for share in _OFFSETS:
+            at = share * length / 2
+            if share and abs(at) + fingers.width / 4 > length / 2:
+                continue
+            low, high = self._sides(points[np.abs(points[:, 0] - at) < fingers.width / 2], width)
+            out = np.maximum(y - high, low - y)
+            taken = blocked[:, :, np.abs(x - at) <= fingers.width / 2 + margin].any(axis=2)
+            rooms = np.where(taken & (out > margin), out, out[[0, -1]].min()).min(axis=1) - step / 2
+            for tip, room in zip(tips.tolist(), rooms.tolist(), strict=True):
+                bite = slope * at - tip
+                fit = self._opening(high - low, room)
+                if fit and bites[-1] - 1e-6 <= bite <= bites[0] + 0.002:
+                    pose = frame.copy()
+                    pose[:3, 3] += frame[:3, :3] @ (at, (low + high) / 2, tip)
+                    grip = width if self._body.boxy else high - low
+                    skew = math.acos(min(normal[2], 1.0))
+                    depth = min(bite / bites[0], 1.0)
+                    yield Hold(pose @ DOWN, fit[0], grip, fit[1], depth, abs(share), skew)
+
+    def _sides(self, between: Array, width: float) -> tuple[float, float]:
+        """What the fingers must pass, given the part's points between them."""
+        if len(between) < 10:
+            return (-width / 2, width / 2) if self._body.boxy else (-0.5, 0.5)
+        low, high = np.quantile(between[:, 1], (0.01, 0.99)).tolist()
+        if not self._body.boxy:
+            return low - 0.001, high + 0.001
+        half = max(width / 2, -low, high)
+        return -half, half
+
+    def _opening(self, width: float, room: float) -> tuple[float, float] | None:
+        """With what it leaves to spare, given the room on each side of the part."""
+        margin, room = self._settings.margin, room - self._fingers.thickness
+        gap = min(max(room / 2, margin), _WANTED_GAP)
+        openings = {
+            self._gripper.opening(width + 2 * one) for one in (gap, (gap + margin) / 2, margin)
+        }
+        spare, opening = max((min((o - width) / 2, room - (o - width) / 2), o) for o in openings)
+        return (opening, spare) if spare >= margin - 1e-9 else None
+
+
+def too_steep(body: Body, settings: Vision) -> str:
+    """The reason."""
+    tilt = math.degrees(math.acos(min(body.world_T_face[2, 2], 1.0)))
+    most = math.degrees(settings.max_tilt)
+    return f"it is tilted by {tilt:.0f} degrees, and 'vision.max_tilt' allows {most:.0f}"
+
+
+def _both_ways(reach: float, step: float) -> Array:
+    count = math.ceil(reach / step)
+    return np.arange(-count, count + 1) * step
