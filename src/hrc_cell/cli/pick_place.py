@@ -34,9 +34,9 @@ def run(
         sorting = Run(client, Narrator())
         sorting.get_ready(_TIME_TO_FIND)
         stop = StopSignal()
-        result = sorting.follow(
-            lambda: stop.received, parts=parts, once=once, wait_first=wait_first
-        )
+        with sorting.going(parts=parts, once=once, wait_first=wait_first):
+            sorting.follow(lambda: stop.received)
+    result = sorting.result
     say(
         " ".join(
             filter(None, [result.message and f"Ended: {result.message}.", counts(result.tally)])

@@ -13,9 +13,10 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, JointState, LaserScan
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
+from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.load import Cell
 from hrc_cell.errors import InputError
-from hrc_cell.msg import ArmStatus, SafetyInputs, SafetyState, SimTruth, StepLog
+from hrc_cell.msg import ArmStatus, PickPlaceStatus, SafetyInputs, SafetyState, SimTruth, StepLog
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.definitions import definitions, type_name
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node, side_node
@@ -52,8 +53,11 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
             topics[f"{limb.name}/{name}"] = (WrenchStamped, _STREAM)
     for scanner in cell.settings.safety.scanners:
         topics[scanner.topic] = (LaserScan, _SENSOR)
+    if cell.settings.wire or cell.camera:
+        topics[(cell.camera.topics if cell.camera else CameraTopics()).info] = (CameraInfo, _SENSOR)
+    if cell.settings.pick_place:
+        topics["pick_place/status"] = (PickPlaceStatus, _LATCHED)
     if cell.settings.wire:
-        topics["camera/color/camera_info"] = (CameraInfo, _SENSOR)
         topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
         topics["wire/steps"] = (StepLog, _LATCHED)
         topics["wire/path"] = (PathMessage, _LATCHED)

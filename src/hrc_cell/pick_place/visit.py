@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from itertools import cycle
 
-import numpy as np
-
 from hrc_cell.cell.pick_place import PickPlace, Tray
 from hrc_cell.client import Cell, Pose, Sighting
 from hrc_cell.errors import NoPathError
@@ -126,6 +124,4 @@ class Visit:
             self._moves.to_view(self._tray, heap.bin)
             picture = self._cell.photograph()
             world_T_camera = self._cell.express(Pose(frame=picture.frame)).matrix
-            points = picture.points().reshape(-1, 3)
-            points = points[np.isfinite(points).all(axis=1)]
-            heap.measure(points @ world_T_camera[:3, :3].T + world_T_camera[:3, 3])
+            heap.measure(picture.points() @ world_T_camera[:3, :3].T + world_T_camera[:3, 3])

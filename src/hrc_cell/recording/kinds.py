@@ -8,6 +8,7 @@ POSE = "geometry_msgs/msg/PoseStamped"
 SCAN = "sensor_msgs/msg/LaserScan"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 WRENCH = "geometry_msgs/msg/WrenchStamped"
+PICK_PLACE = "hrc_cell/msg/PickPlaceStatus"
 SIM_TRUTH = "hrc_cell/msg/SimTruth"
 
 MISFIT = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)

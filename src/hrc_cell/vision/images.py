@@ -40,6 +40,16 @@ class Picture:
     frame: str = ""
     """The optical frame: x right, y down, z forward."""
 
+    def points(self) -> Array:
+        """Where each pixel with a depth is in that frame, as rows of x, y and z."""
+        import cv2
+
+        if self.depth is None or not (seen := np.isfinite(self.depth)).any():
+            return np.zeros((0, 3))
+        pixels, lens = np.argwhere(seen)[:, None, ::-1].astype(float), self.intrinsics
+        rays = cv2.undistortPoints(pixels, lens.matrix, lens.distortion).reshape(-1, 2)
+        return np.column_stack([rays, np.ones(len(rays))]) * self.depth[seen, None]
+
 
 class Box(NamedTuple):
     """Something that a detector has found, or a label."""

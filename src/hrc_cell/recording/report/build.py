@@ -14,6 +14,7 @@ from hrc_cell.files import write_atomic
 from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.report.page import page
+from hrc_cell.recording.report.pick_place import Sorting
 from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Wrench
 from hrc_cell.recording.report.servo import ServoSteps
 from hrc_cell.recording.report.sheet import Figure, Reader, Sheet
@@ -27,6 +28,7 @@ _READERS: dict[str, type[Reader]] = {
     kinds.WRENCH: Wrench,
     kinds.SCAN: Scans,
     kinds.SIM_TRUTH: Truth,
+    kinds.PICK_PLACE: Sorting,
 }
 
 

@@ -15,6 +15,7 @@ class Section(Enum):
 
     SAFETY = "Safety"
     WIRE = "Wire"
+    PICKING = "Pick and place"
     MOTION = "Motion"
     FORCE = "Forces"
     TRACKING = "Tracking"
