@@ -8,8 +8,11 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from hrc_cell.msg import ArmStatus, SafetyState, SimTruth
+from hrc_cell.msg import ArmStatus, SafetyState, SimParts, SimTruth
+from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import LATCHED, LATEST, side_node
+from hrc_cell.sim.placed import Placed
+from hrc_cell.view.parts import PartsNow
 from hrc_cell.view.status import Arm, Safety
 
 STALE = 0.7
@@ -55,6 +58,10 @@ class Feed:
         """Follow the simulator's people."""
         self.watch(SimTruth, "sim/truth")
 
+    def watch_parts(self) -> None:
+        """Follow its loose parts and fingers."""
+        self.watch(SimParts, "sim/parts")
+
     def poll(self) -> None:
         """Take what has come."""
         self.news = {}
@@ -87,6 +94,13 @@ class Feed:
             name: status and Arm(*(getattr(status, field) for field in Arm._fields))
             for name, status in messages.items()
         }
+
+    def parts(self) -> PartsNow | None:
+        """None while the simulator is silent about them."""
+        if (truth := self.fresh("sim/parts")) is None:
+            return None
+        placed = [Placed(p.number, p.kind, convert.matrix(p.pose)) for p in truth.parts]
+        return PartsNow(placed, dict(zip(truth.arms, truth.gaps, strict=False)))
 
     def person(self) -> tuple[float, float] | None:
         """World x and y of the simulator's visitor."""

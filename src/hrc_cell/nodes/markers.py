@@ -11,18 +11,21 @@ from rclpy.clock import Clock, ClockType
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hrc_cell.cell.scene import WORLD
+from hrc_cell.cell.scene import WORLD, tcp_frame
+from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
 from hrc_cell.robot.frames import Array, transform
 from hrc_cell.robot.tree import Shape
-from hrc_cell.view import floor, props
+from hrc_cell.sim.loose.shapes import finger_shapes
+from hrc_cell.view import floor, parts, props
 from hrc_cell.view.status import Safety, explain
 
 _PERIOD, _LIFETIME = 0.1, 1.0
 """s. Markers expire, so rviz does not go on showing the last state of a cell that has gone."""
 _TICKS_PER_PROPS = 20
+_MOST_SHAPES = 128
 _SOLIDS = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
 _LINE_WIDTH, _TEXT_HEIGHT, _TEXT_ABOVE_BASE = 0.03, 0.13, 1.9
 
@@ -35,6 +38,9 @@ class Markers(CellNode):
         self._feed = Feed(self)
         self._feed.watch_arms(limb.name for limb in self.cell.all_limbs)
         self._feed.watch_people()
+        self._feed.watch_parts()
+        self._prefix = self.text_parameter("prefix", ARGUMENTS["prefix"].description)
+        self._kinds, self._fingers = parts.kinds(self.cell), parts.fingers(self.cell)
         self._patches = floor.patches(self.cell.settings)
         self._props, self._ticks = list(self._make_props()), 0
         self._publisher = self.create_publisher(MarkerArray, "markers", RELIABLE)
@@ -49,6 +55,7 @@ class Markers(CellNode):
         markers = [*self._floor(safety), self._reason(safety)]
         if place := self._feed.person():
             markers += _solids("person", props.PERSON, transform((*place, 0.0)))
+        markers += self._parts(now) if (now := self._feed.parts()) else []
         for marker in markers:
             marker.lifetime = convert.duration(_LIFETIME)
         markers += self._props if self._ticks % _TICKS_PER_PROPS == 0 else []
@@ -69,6 +76,18 @@ class Markers(CellNode):
             if patch.kind == "station":
                 above = np.add(patch.corners.mean(axis=0), (0, 0, 1.0))
                 yield _text(group, 3 * index + 2, patch.caption(safety), above)
+
+    def _parts(self, now: parts.PartsNow) -> Iterator[Marker]:
+        for number, kind, pose in now.parts:
+            for marker in _solids("parts", self._kinds.get(kind, []), pose):
+                marker.id = (marker.id + _MOST_SHAPES * number) % 2**31
+                yield marker
+        for arm in now.gaps.keys() & self._fingers.keys():
+            shapes = finger_shapes(self._fingers[arm], now.gaps[arm])
+            for marker in _solids(f"fingers/{arm}", shapes, np.eye(4)):
+                marker.header.frame_id = convert.frame_id(self._prefix, tcp_frame(arm))
+                marker.frame_locked = True
+                yield marker
 
     def _reason(self, safety: Safety | None) -> Marker:
         _, title, why, _ = explain(safety, self._feed.arm_states(), "reset")

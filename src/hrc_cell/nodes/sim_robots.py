@@ -1,7 +1,9 @@
 """The `sim` node's robots: a physics process for each, and what they come to together."""
 
 import json
+import socket
 import threading
+from contextlib import suppress
 from functools import partial
 
 from geometry_msgs.msg import Wrench
@@ -10,6 +12,7 @@ from std_msgs.msg import String
 from hrc_cell import processes
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.nodes.runtime import LATEST, RELIABLE, CellNode
+from hrc_cell.nodes.sim_parts import SimPartsServer
 from hrc_cell.sim.live import MEND, MISHAPS, PUSH, operation
 from hrc_cell.sim.physics import Truth
 from hrc_cell.sim.together import FARTHEST, Together
@@ -28,6 +31,7 @@ class SimRobots:
         self._together = Together(cell, worlds, worlds[cell.index].people) if cell.others else None
         self.world = self._together.world if self._together else worlds[0]
         """For the sensors."""
+        self._parts = SimPartsServer(node, self._tell) if cell.settings.sim.part_kinds else None
         self._physics = [
             processes.Helper("hrc_cell.sim.live", (world, hookup(view, node.get_namespace())))
             for view, world in zip(cell.views, worlds, strict=True)
@@ -47,7 +51,13 @@ class SimRobots:
         return (together.contacts, together.min_clearance) if together else (0, FARTHEST)
 
     def with_the_others(self, own: Truth) -> Truth:
-        """The truth of the node's robot, with the joints, collisions and forces of them all."""
+        """The truth of the node's robot, with the joints, collisions and forces of them all.
+
+        The loose parts follow these reports, and are added to them.
+        """
+        if self._parts:
+            self._parts.take(self._truths | {self._node.cell.index: own})
+            own = own._replace(parts=self._parts.placed)
         if (together := self._together) is None:
             return own
         truths = dict(sorted((self._truths | {self._node.cell.index: own}).items()))
@@ -69,6 +79,10 @@ class SimRobots:
             thread.start()
         for thread in closing:
             thread.join()
+
+    def _tell(self, index: int, request: bytes) -> None:
+        with suppress(OSError):  # The next one says the same.
+            self._physics[index].link.send(request, socket.MSG_DONTWAIT)
 
     def _follow(self, index: int) -> None:
         processes.go_realtime(processes.PERMIT_PRIORITY)

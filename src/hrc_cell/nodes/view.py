@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image, JointState, LaserScan
 
+from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.devices import Scanner
 from hrc_cell.launching.arguments import ARGUMENTS, truth_value
 from hrc_cell.launching.viewers import check_free, listening_place
@@ -27,7 +28,7 @@ from hrc_cell.view.server import Handler, start_server
 _PERIOD = 0.05
 _TICKS_PER_PLOT = 4
 _NICENESS = 5
-_IMAGE, _IMAGE_STALE = "camera/color/image_raw", 2.0
+_IMAGE_STALE = 2.0
 _CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "mono8": [0]}
 
 
@@ -58,6 +59,7 @@ class View(CellNode):
         self._feed = feed = Feed(self)
         feed.watch_arms(limb.name for limb in cell.all_limbs)
         feed.watch_people()
+        feed.watch_parts()
         feed.watch(JointState, "joint_states", LOSSY if cell.others else LATEST)
         self._positions: dict[str, tuple[float, float]] = {}
         """By joint: when it was heard of, and where it was."""
@@ -106,6 +108,7 @@ class View(CellNode):
         for _, path in feed.news.get("wire/path", []):
             scene.show_path(np.array([_xyz(p.pose.position) for p in path.poses]).reshape(-1, 3))
         watched = bool(self._server.get_clients())
+        scene.parts.show(feed.parts() if watched else None)
         self._show_camera(wanted=watched and self._panel.camera.value)
         self._show_forces(watched=watched)
         for scanner in scanners if self._ticks % 2 else ():
@@ -135,11 +138,12 @@ class View(CellNode):
 
     def _show_camera(self, *, wanted: bool) -> None:
         """The simulator renders only while somebody subscribes."""
+        topic = (self.cell.camera.topics if self.cell.camera else CameraTopics()).colour
         if wanted:
-            self._feed.watch(Image, _IMAGE)
+            self._feed.watch(Image, topic)
         else:
-            self._feed.forget(_IMAGE)
-        if (image := self._feed.fresh(_IMAGE, _IMAGE_STALE)) is None or _IMAGE in self._feed.news:
+            self._feed.forget(topic)
+        if (image := self._feed.fresh(topic, _IMAGE_STALE)) is None or topic in self._feed.news:
             self._panel.show_image(_pixels(image) if image else None)
 
 

@@ -11,6 +11,7 @@ import time
 
 from hrc_cell import processes
 from hrc_cell.drivers.hookup import Hookup
+from hrc_cell.sim.loose.wiring import Feedback
 from hrc_cell.sim.people import VISITOR, lead
 from hrc_cell.sim.physics import Physics, World
 from hrc_cell.sim.stand_ins import cable
@@ -27,6 +28,8 @@ PUSH = struct.Struct("<6d")
 """A request of the node: a wrench on the first tool."""
 WALK_TO = struct.Struct("<2d")
 """A request of the node: where on the floor the visitor goes."""
+FEEDBACK = struct.Struct("<B2d2?")
+"""From the node: which of the robot's grippers, and its `Feedback`."""
 _MOST_REQUESTS = 64
 _LONGEST_PUSH = 0.25
 """s for which a push lasts unless it is repeated."""
@@ -56,6 +59,9 @@ class Requests:
         for request in requests:
             if len(request) == PUSH.size and physics.tools:
                 physics.tools[0].push[:], self._pushed = PUSH.unpack(request), physics.time
+            elif len(request) == FEEDBACK.size:
+                index, *state = FEEDBACK.unpack(request)
+                physics.wiring.feedback[list(physics.wiring.feedback)[index]] = Feedback(*state)
             elif len(request) == _OPERATION:
                 self._operate(request.removeprefix(OPERATE).decode().strip())
             elif request == WALK_IN and self._visit:

@@ -13,6 +13,7 @@ from hrc_cell.robot.kinematics import Kinematics
 from hrc_cell.robot.meshes import MeshPart
 from hrc_cell.robot.urdf_reader import read_urdf
 from hrc_cell.view import floor, props
+from hrc_cell.view.scene_parts import SceneParts
 from hrc_cell.view.solids import balls, creases, solids
 from hrc_cell.view.status import Safety
 
@@ -37,6 +38,7 @@ class Scene:
         self._links: dict[str, viser.FrameHandle] = {}
         self._moving: list[tuple[viser.MeshHandle, float | None]] = []
         self._add_links()
+        self.parts = SceneParts(self._scene, cell, self._links, self._add_solids)
         self._patches = floor.patches(cell.settings)
         self._painted: list[object] = [None] * len(self._patches)
         self._add_solids("/workpieces", solids(props.workpieces(cell)))

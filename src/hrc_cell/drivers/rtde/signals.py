@@ -5,7 +5,7 @@ from hrc_cell.drivers.rtde import protocol
 from hrc_cell.drivers.rtde.protocol import State
 from hrc_cell.drivers.rtde.stream import Stream
 
-_BITS = {
+BITS = {
     f"{bank}{way}{pin}": first + pin
     for bank, first, count in (("D", 0, 8), ("C", 8, 8), ("T", 16, 2))
     for way in "IO"
@@ -29,7 +29,7 @@ class Signals:
 
     def order(self, order: Order, state: State) -> list[Answer]:
         """The answer, if there is one already."""
-        if (bit := _BITS.get(order.name)) is None:
+        if (bit := BITS.get(order.name)) is None:
             return [Answer(order.ticket, f"the robot has no '{order.name[:40]}'; use {_NAMES}")]
         if order.verb == "get":
             levels = state.inputs if order.name[1] == "I" else state.outputs

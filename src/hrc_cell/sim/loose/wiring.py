@@ -46,7 +46,7 @@ class Wiring:
             self.commands[arm] = Command(*values)
         elif verb == "hand_state" and arm in self._grippers:
             return [float(value) for value in self.feedback[arm][1:]]
-        elif verb == "get" and (level := self._sensor(name)) is not None:
+        elif verb == "get" and (level := self.sensors().get(name)) is not None:
             return [float(level)]
         return None
 
@@ -67,14 +67,10 @@ class Wiring:
             elif output == one.release_output and on:
                 self.commands[arm] = Command(one.stroke, one.force)
 
-    def input(self, name: str, otherwise: object) -> bool:
-        """The level of a gripper's sensor; `otherwise` for any other input."""
-        level = self._sensor(name)
-        return bool(otherwise) if level is None else level
-
-    def _sensor(self, name: str) -> bool | None:
-        arms = (arm for arm, one in self._grippers.items() if name and one.sensor == name)
-        return next((self.feedback[arm].holds for arm in arms), None)
+    def sensors(self) -> dict[str, bool]:
+        """The level of each gripper's sensor, by its name."""
+        grippers = self._grippers.items()
+        return {one.sensor: self.feedback[arm].holds for arm, one in grippers if one.sensor}
 
     def _number(self, outputs: Sequence[str]) -> int:
         return sum(self._levels[name] << bit for bit, name in enumerate(outputs))

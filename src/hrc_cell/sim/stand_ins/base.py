@@ -16,7 +16,8 @@ class StandIn(ABC):
     """In each cycle: `send`, then `receive` once or more, and then the physics advances.
 
     No call waits, and time is counted in cycles, so it runs on the wall clock and in lock step.
-    Each digital output is wired back to the input of the same number.
+    Each digital output is wired back to the input of the same number, unless that is the
+    sensor of a gripper among loose parts: see `physics.wiring`.
     """
 
     def __init__(self, hookup: Hookup, physics: Physics) -> None:

@@ -138,6 +138,7 @@ class Cabinet(StandIn):
             for signal in data.signals:
                 if (name := signal.name.decode(errors="replace")) in self.levels:
                     self.levels[name] = int(bool(signal.digital))
+                    self.physics.wiring.switch(name, bool(signal.digital))
 
     def _refusal(self, point: Array, torque: list[float]) -> str:
         plant = self.controller.plant
@@ -191,8 +192,10 @@ class Cabinet(StandIn):
             data.commanded_position.values.extend(self._point.tolist())
         data.time.seconds, data.time.nanoseconds = divmod(round(1e9 * self.physics.time), 10**9)
         wired = [*self.levels.values(), *[0] * len(settings.inputs)]
+        sensors = self.physics.wiring.sensors()
         for is_output, names in enumerate((settings.inputs, settings.outputs)):
-            for name, level in zip(names, wired, strict=False):
+            for name, looped in zip(names, wired, strict=False):
+                level = int(sensors.get(name, looped))
                 data.signals.add(
                     name=name.encode(), kind=codec.BOOLEAN, is_output=is_output, digital=level
                 )

@@ -127,6 +127,7 @@ class Krc4(StandIn):
         rising, self._high = high - self._high, high
         for tag, name in rising - {("Stop", "")}:
             self.outputs[name] = tag == "Set"
+            self.physics.wiring.switch(f"DO{name[1:]}", tag == "Set")
         if max(map(abs, correction)) > self.settings.correction_limit:
             self._switch_off("the permissible overall correction is exceeded")
         elif not self._paused:
@@ -155,8 +156,10 @@ class Krc4(StandIn):
         program = codec.PROGRAM_STOPPED if self._paused else codec.PROGRAM_ACTIVE
         for tag, value in ("ProState", program), ("ModeOp", self.mode), ("OvPro", self.override):
             ET.SubElement(root, tag).text = str(value)
+        sensors = self.physics.wiring.sensors()
         for tag in ("DI", "DO"):
-            ET.SubElement(root, tag, {name: f"{on:d}" for name, on in self.outputs.items()})
+            levels = {name: sensors.get(tag + name[1:], on) for name, on in self.outputs.items()}
+            ET.SubElement(root, tag, {name: f"{on:d}" for name, on in levels.items()})
         ET.SubElement(root, "IPOC").text = str(self._ipoc)
         return ET.tostring(root, "unicode").encode()
 

@@ -3,6 +3,7 @@
 import re
 
 from hrc_cell.drivers.abb.yumi import LETTERS, TASKS
+from hrc_cell.sim.loose.wiring import Wiring
 from hrc_cell.sim.stand_ins.abb.hand import Hand
 from hrc_cell.sim.stand_ins.abb.web import Request, RequestError, States
 
@@ -23,7 +24,7 @@ class Cabinet:
         self.pointer = module
         self.at_main = True
         """False once the program has run, until its pointer is reset."""
-        self.outputs = [0] * 8
+        self.outputs, self.wiring = [0] * 8, Wiring({}, "")
         self.hands = {letter: Hand() for letter in LETTERS.values()}
 
     def serve(self, request: Request) -> States | None:
@@ -90,11 +91,15 @@ class Cabinet:
 
     def _signal(self, name: str, level: str | None) -> States | None:
         if wire := re.fullmatch(r"custom_(D[IO])_([0-7])", name):
+            short, sensors = wire[1] + wire[2], self.wiring.sensors()
             if level is None:
-                return [{"name": name, "type": wire[1], "lvalue": str(self.outputs[int(wire[2])])}]
+                now = sensors.get(short, sensors.get(name, self.outputs[int(wire[2])]))
+                return [{"name": name, "type": wire[1], "lvalue": f"{now:d}"}]
             if wire[1] != "DO" or level not in ("0", "1"):
                 raise RequestError(403, "Rejected")
             self.outputs[int(wire[2])] = int(level)
+            for alias in (short, name):
+                self.wiring.switch(alias, level == "1")
             return None
         hand = re.fullmatch(r"hand_(\w+)_([LR])", name)
         if hand and level is None and hand[1] in (signals := self.hands[hand[2]].signals()):

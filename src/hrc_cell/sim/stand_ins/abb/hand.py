@@ -3,6 +3,7 @@
 import json
 
 from hrc_cell.drivers.abb.hands import SHUT, STRONGEST, WIDEST
+from hrc_cell.sim.loose.wiring import Wiring
 from hrc_cell.sim.stand_ins.abb.web import RequestError
 
 _SPEED = 25.0
@@ -11,7 +12,7 @@ _TIME_TO_SET_OUT = 0.1
 
 
 class Hand:
-    """Lengths are one finger's travel in mm. The fingers are no part of the physics."""
+    """Lengths are one finger's travel in mm."""
 
     def __init__(self) -> None:
         self.calibrated = True
@@ -20,7 +21,7 @@ class Hand:
         self.order = [0.0, 0.0, 0.0]
         self.done = 0.0
         self.finger = self._target = 500 * WIDEST
-        self._speed = 0.0
+        self._speed = self._force = 0.0
         self._unanswered: float | None = None
 
     def write(self, value: str, *, running: bool) -> None:
@@ -34,6 +35,7 @@ class Hand:
             return
         if self.calibrated and 0 <= finger <= 500 * WIDEST and 0 <= force <= STRONGEST:
             self._target, self._unanswered = finger * (finger >= 500 * SHUT), _TIME_TO_SET_OUT
+            self._force = force
         else:
             self.done = -number
 
@@ -46,6 +48,13 @@ class Hand:
             self._unanswered -= period
             if self._unanswered <= 0:
                 self.done, self._unanswered = self.order[0], None
+
+    def drive(self, wiring: Wiring, side: str) -> None:
+        """Among loose parts, their physics says where the fingers are."""
+        if self._force:
+            wiring.order("hand", side, [self._target / 500, self._force])
+        if state := wiring.order("hand_state", side, []):
+            self.finger, self._speed = 500 * state[0], _SPEED * state[1]
 
     def signals(self) -> dict[str, int]:
         """By the middle part of their names."""

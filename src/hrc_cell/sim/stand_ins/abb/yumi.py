@@ -7,7 +7,7 @@ import numpy as np
 from hrc_cell.drivers import sim_protocol as protocol
 from hrc_cell.drivers.abb.rws import account
 from hrc_cell.drivers.abb.torques import TORQUE_PERIOD, TORQUES, torque_sources
-from hrc_cell.drivers.abb.yumi import Axes, settings_of
+from hrc_cell.drivers.abb.yumi import LETTERS, Axes, settings_of
 from hrc_cell.drivers.hookup import Hookup
 from hrc_cell.sim.physics import Physics
 from hrc_cell.sim.stand_ins.abb.cabinet import Cabinet
@@ -22,7 +22,7 @@ class Yumi(StandIn):
     def __init__(self, hookup: Hookup, physics: Physics, cabinet: Cabinet) -> None:
         super().__init__(hookup, physics)
         cell = hookup.cell
-        self.cabinet = cabinet
+        self.cabinet, cabinet.wiring = cabinet, physics.wiring
         self.web = WebServer(account(hookup), cabinet.serve)
         self.error = ""
         """Why the program last ended, as the event log would say."""
@@ -54,8 +54,9 @@ class Yumi(StandIn):
             if not controller.fault:
                 self._guided = True
                 self._begin(slot, self._axes.to_abb(controller.position.tolist()))
-        for hand in cabinet.hands.values():
-            hand.advance(self._period)
+        for side, letter in LETTERS.items():
+            cabinet.hands[letter].advance(self._period)
+            cabinet.hands[letter].drive(cabinet.wiring, side)
         self._send_torques(slot)
         self._cycle(slot, self._axes.to_abb(controller.measure()[0]))
 

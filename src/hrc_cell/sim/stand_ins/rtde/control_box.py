@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hrc_cell.drivers.hookup import Hookup
+from hrc_cell.drivers.rtde.signals import BITS
 from hrc_cell.robot.frames import cross_matrix
 from hrc_cell.robot.ur_kinematics import base_in_root
 from hrc_cell.sim.physics import Physics
@@ -95,6 +96,8 @@ class ControlBox(StandIn):
             if mask := (inputs.get(f"{bank}_digital_output_mask", 0) & pins) << shift:
                 levels = inputs.get(f"{bank}_digital_output", 0) << shift
                 self.outputs = self.outputs & ~mask | levels & mask
+                for name, bit in BITS.items():
+                    self.physics.wiring.switch(name, bool(self.outputs >> bit & 1))
         if inputs.get("speed_slider_mask") and 0 <= inputs.get("speed_slider_fraction", -1) <= 1:
             self.slider = inputs["speed_slider_fraction"]
 
@@ -138,9 +141,16 @@ class ControlBox(StandIn):
             "runtime_state": now.state,
             "robot_status_bits": (now.mode == runtime.RUNNING) | playing << 1,
             "safety_status_bits": _SAFETY_BITS.get(now.safety, 0x400),
-            "actual_digital_input_bits": self.outputs,
+            "actual_digital_input_bits": self._inputs(),
             "actual_digital_output_bits": self.outputs,
         }
+
+    def _inputs(self) -> int:
+        levels = self.outputs
+        for name, holds in self.physics.wiring.sensors().items():
+            if name in BITS:
+                levels = levels & ~(1 << BITS[name]) | holds << BITS[name]
+        return levels
 
     def _wrench(self) -> list[float]:
         """At the flange, in the base's axes, less the weight of the pendant's payload."""
