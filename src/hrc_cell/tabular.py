@@ -5,7 +5,9 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,11 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 Columns = Mapping[str, Sequence[str]]
 """The name of each column, with the other names that it may go by."""
+_Found = tuple[Columns, Iterator[tuple[int, list[str]]], list[str], list[int]]
+
+
+class NoHeaderError(InputError):
+    """The file does not have the columns that were asked for."""
 
 
 def read_numbers(path: Path, columns: Columns, what: str) -> NDArray[np.float64]:
@@ -31,25 +38,83 @@ def read_numbers(path: Path, columns: Columns, what: str) -> NDArray[np.float64]
     Other columns, empty rows and # comments are skipped. Decimals take a point or a comma; a value
     that could also be thousands is refused unless the file settles it.
     """
+    return _read(path, what, lambda text: (columns, *_find_header(text, columns, path, what)))[1]
+
+
+def read_table(
+    path: Path, layouts: Sequence[Columns], what: str
+) -> tuple[Columns, NDArray[np.float64]]:
+    """Like `read_numbers`, with the first of several layouts that the header has.
+
+    With no header, it is the first that has as many columns as the file, in that order.
+    """
+
+    def find(text: str) -> _Found:
+        for columns in layouts:
+            with suppress(NoHeaderError):
+                return columns, *_find_header(text, columns, path, what)
+        return _find_bare(text, layouts, path, what)
+
+    return _read(path, what, find)
+
+
+def read_cells(
+    path: Path, layouts: Sequence[Columns], what: str
+) -> list[tuple[int, dict[str, str]]]:
+    """Each row's line and text, by the first layout that the header has; errors name the last."""
     text = read_text(path, MAX_BYTES, what)
     try:
-        rows, header, positions = _find_header(text, columns, path, what)
-        cells = []
-        for line, row in rows:
-            if _is_comment(row) or [_plain(cell) for cell in row] == header:
-                continue
-            if any(row[len(header) :]):
-                raise InputError(
-                    f"{path}:{line}: {len(row)} values under {len(header)} headings. "
-                    "With decimal commas, separate the values by semicolons."
-                )
-            padded = row + [""] * len(header)
-            cells += [(line, name, padded[at]) for name, at in zip(columns, positions, strict=True)]
+        for columns in layouts:
+            try:
+                rows, header, positions = _find_header(text, columns, path, what)
+                break
+            except NoHeaderError:
+                if columns is layouts[-1]:
+                    raise
+        return [
+            (line, {name: row[at] for name, at in zip(columns, positions, strict=True)})
+            for line, row in _body(rows, header, path)
+        ]
+    except csv.Error as error:
+        raise InputError(f"{path}: the {what} is not valid CSV: {error}.") from error
+
+
+def row_numbers(path: Path, line: int, cells: Mapping[str, str]) -> list[float]:
+    """The finite number in each cell, or an error that names the line and the column."""
+    return _numbers([(line, name, cell) for name, cell in cells.items()], path)
+
+
+def _read(
+    path: Path, what: str, find: Callable[[str], _Found]
+) -> tuple[Columns, NDArray[np.float64]]:
+    text = read_text(path, MAX_BYTES, what)
+    try:
+        columns, rows, header, positions = find(text)
+        cells = [
+            (line, name, row[at])
+            for line, row in _body(rows, header, path)
+            for name, at in zip(columns, positions, strict=True)
+        ]
     except csv.Error as error:
         raise InputError(f"{path}: the {what} is not valid CSV: {error}.") from error
     if not cells:
         raise InputError(f"{path}: the {what} has a header and no rows. Add them below it.")
-    return np.array(_numbers(cells, path)).reshape(-1, len(columns))
+    return columns, np.array(_numbers(cells, path)).reshape(-1, len(columns))
+
+
+def _body(
+    rows: Iterator[tuple[int, list[str]]], header: list[str], path: Path
+) -> Iterator[tuple[int, list[str]]]:
+    """The rows of data, padded to the header's length."""
+    for line, row in rows:
+        if _is_comment(row) or [_plain(cell) for cell in row] == header:
+            continue
+        if any(row[len(header) :]):
+            raise InputError(
+                f"{path}:{line}: {len(row)} values under {len(header)} headings. "
+                "With decimal commas, separate the values by semicolons."
+            )
+        yield line, row + [""] * len(header)
 
 
 def write_numbers(path: Path, header: Sequence[str], rows: NDArray[np.float64]) -> None:
@@ -97,10 +162,32 @@ def _find_header(
                 if len(positions) > 1:
                     raise InputError(f"{path}:{line}: two columns stand for {name}. Keep one.")
             return rows, header, [positions[0] for positions in found.values()]
-    raise InputError(
+    raise NoHeaderError(
         f"{path}: the {what} has no column {', '.join(missing)}. "
         f"Start it with the line: {','.join(columns)}"
     )
+
+
+def _find_bare(text: str, layouts: Sequence[Columns], path: Path, what: str) -> _Found:
+    """A header that names other columns is not taken for a title."""
+    by_count = {len(columns): columns for columns in reversed(layouts)}
+    wanted = ",".join(layouts[0])
+    for delimiter in _DELIMITERS:
+        rows, headings = _rows(text, delimiter), 0
+        for line, row in islice(rows, _LINES_BEFORE_HEADER):
+            count = max(at for at, cell in enumerate(row, 1) if cell)
+            numbers = [_NUMBER.fullmatch(cell.lstrip("\N{MINUS SIGN}")) for cell in row]
+            if count not in by_count or 2 * sum(map(bool, numbers)) <= count:
+                headings = sum(map(bool, row[row[0] == "#" :]))
+                continue
+            if headings == count:
+                raise InputError(
+                    f"{path}: the headings above line {line} are not known. Name the columns "
+                    f"{wanted}, or put them in that order and remove the headings."
+                )
+            columns = by_count[count]
+            return columns, chain([(line, row)], rows), list(columns), list(range(count))
+    raise InputError(f"{path}: the {what} needs rows of {wanted}, with or without that header.")
 
 
 def _numbers(cells: list[tuple[int, str, str]], path: Path) -> list[float]:

@@ -20,14 +20,22 @@ _JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
 Colours = dict[str, tuple[float, ...]]
 
 
-def parse_xml(text: str | bytes) -> Element:
-    """The root element. Entity declarations are refused, so nothing is expanded or fetched."""
+def parse_xml(text: str | bytes, lines: dict[Element, int] | None = None) -> Element:
+    """The root element. Entity declarations are refused, so nothing is expanded or fetched.
+
+    `lines` is given the line of each element.
+    """
 
     def refuse(name: str, *_: object) -> NoReturn:
         raise InputError(f"it declares the XML entity '{name}'. Write the text out in its place.")
 
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        element = builder.start(tag, attributes)
+        if lines is not None:
+            lines[element] = parser.CurrentLineNumber
+
     builder, parser = TreeBuilder(), expat.ParserCreate()
-    parser.StartElementHandler = builder.start
+    parser.StartElementHandler = start
     parser.EndElementHandler = builder.end
     parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = refuse

@@ -56,6 +56,16 @@ def load_model(path: Path | str, threads: int = 1) -> Detector:
     return detector
 
 
+def is_model(path: Path) -> bool:
+    """Whether a file starts as a model does, or is empty: replacing it loses nothing else."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(100)
+    except OSError:
+        return False
+    return not start or f'{{"__metadata__":{{"{FORMAT}"'.encode() in start
+
+
 def check_threads(threads: int) -> None:
     """Refuse a number of threads that makes no sense."""
     if not 1 <= threads <= MAX_THREADS:
