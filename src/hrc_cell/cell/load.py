@@ -137,6 +137,11 @@ class Cell:
         """The link in whose frame the camera's `pose` is given."""
         return tool_link(limb.name) if (limb := self.camera_limb) else WORLD
 
+    @property
+    def simulates_camera(self) -> bool:
+        """In a simulated cell, only a `recording` takes the place of the simulator's camera."""
+        return self.arm.simulated and self.camera is not None and not self.camera.recording
+
     def require_camera(self) -> Camera:
         """Raises `InputError` if there is none."""
         if self.camera is None:

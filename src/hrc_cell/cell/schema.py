@@ -64,6 +64,16 @@ class CellFile(Settings):
         carried = (tool.camera for arm in self.arms for tool in arm.tools if tool.camera)
         return self.camera or next(carried, None)
 
+    def with_camera(self, camera: Camera) -> Self:
+        """With that in the place of the one that it has."""
+        if self.camera:
+            return self.model_copy(update={"camera": camera})
+        arms = []
+        for arm in self.arms:
+            tools = [t.model_copy(update={"camera": t.camera and camera}) for t in arm.tools]
+            arms.append(arm.model_copy(update={"tools": tools}))
+        return self.model_copy(update={"arms": arms})
+
     @model_validator(mode="after")
     def _has_one_camera(self) -> Self:
         if self.camera and any(tool.camera for arm in self.arms for tool in arm.tools):

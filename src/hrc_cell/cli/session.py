@@ -22,15 +22,21 @@ INTERRUPTED = 130
 def cut_off(arguments: Mapping[str, str], folder: Path) -> dict[str, str]:
     """The launch arguments, with a copy of the cell in `folder` if it reaches out to real devices.
 
-    It would poll the lab's PLC, and publish simulated scans on a real scanner's absolute topic.
+    It would poll the lab's PLC, and publish simulated data on a real sensor's absolute topic.
     """
+    from hrc_cell.cell.cameras import CameraTopics
     from hrc_cell.cell.load import load_cell
 
     robot, driver = arguments.get("robot", ""), arguments.get("driver", "")
     cell = load_cell(arguments.get("cell", ""), robot=robot, driver=driver, stand_in=True)
-    safety = cell.settings.safety
-    if not (safety.plc or any(scanner.topic.startswith("/") for scanner in safety.scanners)):
+    safety, camera = cell.settings.safety, cell.camera
+    topics = [scanner.topic for scanner in safety.scanners]
+    topics += camera.topics.model_dump().values() if camera else ()
+    if not (safety.plc or any(topic.startswith("/") for topic in topics)):
         return dict(arguments)
+    if camera:
+        camera = camera.model_copy(update={"topics": CameraTopics()})
+        cell = replace(cell, settings=cell.settings.with_camera(camera))
     scanners = [s.model_copy(update={"topic": f"sim/{s.name}/scan"}) for s in safety.scanners]
     safety = safety.model_copy(update={"plc": None, "scanners": scanners})
     cell = replace(cell, settings=cell.settings.model_copy(update={"safety": safety}))

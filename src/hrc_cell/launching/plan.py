@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hrc_cell.cell.common import NAME, TOPIC
 from hrc_cell.cell.load import Cell, cell_path, load_cell, shipped_cells
+from hrc_cell.drivers.cameras.base import refuse_recording
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
@@ -116,4 +117,7 @@ def _working_nodes(cell: Cell, namespace: str, shared: dict[str, str]) -> list[N
             nodes.append(node("ros2_control_bridge", view, each=True))
             nodes += [node("ros2_control_stand_in", view, each=True)] * view.arm.stand_in
     nodes += [node("sim", player)] if cell.arm.simulated else []
+    if cell.camera and cell.camera.source != "topics" and not cell.simulates_camera:
+        refuse_recording(cell)
+        nodes.append(node("camera"))
     return nodes + ([node("plc")] if cell.settings.safety.plc else [])

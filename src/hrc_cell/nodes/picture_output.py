@@ -19,6 +19,16 @@ _IMAGES = QoSProfile(depth=2)
 _MOST_MM = np.iinfo(np.uint16).max - 1
 
 
+def camera_info(lens: Intrinsics) -> Any:
+    """With no header."""
+    info = CameraInfo(width=lens.width, height=lens.height)
+    info.distortion_model = "plumb_bob" if len(lens.distortion) <= 5 else "rational_polynomial"
+    info.d, info.k = lens.distortion.tolist(), lens.matrix.ravel()
+    info.r[::4] = 1.0
+    info.p.reshape(3, 4)[:, :3] = lens.matrix
+    return info
+
+
 class PictureOutput:
     """Colour as rgb8, and depth as 16UC1 in mm with 0 for none."""
 
@@ -45,11 +55,8 @@ class PictureOutput:
 
     def publish_info(self, lens: Intrinsics, stamp: float) -> None:
         """For those who only want to know the intrinsics."""
-        info = CameraInfo(header=self._header(stamp), width=lens.width, height=lens.height)
-        info.distortion_model = "plumb_bob" if len(lens.distortion) <= 5 else "rational_polynomial"
-        info.d, info.k = lens.distortion.tolist(), lens.matrix.ravel()
-        info.r[::4] = 1.0
-        info.p.reshape(3, 4)[:, :3] = lens.matrix
+        info = camera_info(lens)
+        info.header = self._header(stamp)
         self._infos.publish(info)
 
     def _header(self, stamp: float) -> Any:

@@ -62,9 +62,9 @@ class SimNode(CellNode):
             if scanner.name not in self._sim.leave_out:
                 scans = self.create_publisher(LaserScan, scanner.topic, RELIABLE)
                 self.start_thread(partial(self._run_scanner, scanner, scans, index))
-        self._camera = self.cell.camera and SimCameraFeed(
-            self, self._world, self._prefix, self._to_photograph
-        )
+        self._camera = None
+        if self.cell.simulates_camera:
+            self._camera = SimCameraFeed(self, self._world, self._prefix, self._to_photograph)
 
     def wind_down(self) -> None:
         """The physics goes on until the servo has braked."""

@@ -24,8 +24,10 @@ from hrc_cell.cell.scene import BOARD, WORLD
 from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.msg import SafetyState, StepLog
 from hrc_cell.nodes import convert
+from hrc_cell.nodes.picture_output import camera_info
 from hrc_cell.nodes.runtime import LATCHED, LATEST, CellNode, run_node
 from hrc_cell.nodes.waiting import Sampler, is_done, result_of
+from hrc_cell.vision import optics
 from hrc_cell.wire.arm_motion import ArmMotion, Move
 from hrc_cell.wire.log import COLUMNS, Planning
 
@@ -151,18 +153,20 @@ class WireLoop(CellNode):
             raise InputError("A preview moves nothing, so it needs a photo in the goal.")
         if self.cell.limb_with("camera") is not self._motion.limb:
             raise InputError("The ring's tool has no camera. Give it one, or send a photo.")
-        info = self._sampler.next(CameraInfo, "camera/color/camera_info", _TIMEOUT)
+        camera = self.cell.require_camera()
+        if camera.intrinsics:
+            info = camera_info(optics.from_lens(camera.intrinsics))
+        else:
+            info = self._sampler.next(CameraInfo, camera.topics.info, _TIMEOUT)
         matrix, distortion = np.reshape(info.k, (3, 3)), np.array(info.d)
         if not (np.isfinite([*info.k, *info.d]).all() and matrix[0, 0] > 0 and matrix[1, 1] > 0):
-            raise InputError(
-                "camera/color/camera_info has no valid intrinsics. Calibrate the camera."
-            )
+            raise InputError(f"{camera.topics.info} has no valid intrinsics. Calibrate the camera.")
         self._move(handle, self._motion.to_photo(self._joints(), matrix, (info.width, info.height)))
         self._report(handle, "taking the photo", 0.0)
         still = self.now() + _SETTLING_TIME
         image = self._sampler.next(
             Image,
-            "camera/color/image_raw",
+            camera.topics.colour,
             _TIMEOUT,
             lambda m: convert.seconds(m.header.stamp) > still,
         )

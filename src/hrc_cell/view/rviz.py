@@ -17,8 +17,9 @@ def configuration(cell: Cell, prefix: str) -> dict[str, Any]:
     topics = {
         "Scan": {f"Scan: {s.name}": s.topic for s in cell.settings.safety.scanners},
         "Wrench": {f"Wrench: {limb.name}": f"{limb.name}/wrench" for limb in feeling},
+        "Camera": {"Camera": cell.camera.topics.colour} if cell.camera else {},
     }
-    present = {"Wire path": cell.settings.wire, "Camera": cell.camera}
+    present = {"Wire path": cell.settings.wire}
     displays = []
     for display in manager["Displays"]:
         if display["Name"] in topics:

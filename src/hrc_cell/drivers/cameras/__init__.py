@@ -1,0 +1,1 @@
+"""Cameras that we read ourselves, each in a process of its own."""
