@@ -24,7 +24,7 @@ def replay(
         str, typer.Option(help="A cell file or a shipped cell, in place of the recorded one.")
     ] = "",
     only: Annotated[
-        list[str] | None, typer.Option(help="Replay just this core: safety, servo or wire.")
+        list[str] | None, typer.Option(help="Just this core: safety, servo, wire or vision.")
     ] = None,
     namespace: Annotated[str, typer.Option(help="Of the cell, if the bag has several.")] = "",
     allow_gaps: Annotated[

@@ -36,6 +36,7 @@ ARGUMENTS = {
     "robot_ip": Argument("", "The address of a real robot. It has no default."),
     "stand_in": Argument("", "true simulates the cell, behind the driver's own protocol."),
     "full_speed": Argument("", "true lifts the 250 mm/s to which a real arm is held at first."),
+    "model": Argument("", "Replaces the cell's vision.model: a file from 'hrc vision train'."),
     "namespace": Argument("", "The ROS namespace of the cell's nodes and topics."),
     "prefix": Argument("", "Names the cell's TF frames PREFIX/FRAME, below the shared 'world'."),
     "rviz": Argument("false", "true opens rviz2 with the shipped configuration."),
@@ -50,7 +51,8 @@ ARGUMENTS = {
 }
 OF_THE_ARM = ("robot", "driver", "robot_ip", "stand_in", "full_speed")
 """These replace settings of every robot, unless they are empty. Each is a parameter too."""
-_FOR_REPLAY = ("cell", "robot", "namespace", "prefix", "rviz", "view", "view_address", "view_port")
+_VIEWS = ("rviz", "view", "view_address", "view_port")
+_FOR_REPLAY = ("cell", "robot", "model", "namespace", "prefix", *_VIEWS)
 LAUNCHES = {"cell": ARGUMENTS, "replay": {key: ARGUMENTS[key] for key in _FOR_REPLAY}}
 """The arguments of each launch."""
 LAUNCHES["pick_place"] = ARGUMENTS | {

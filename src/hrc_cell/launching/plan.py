@@ -1,5 +1,6 @@
 """From launch arguments to a list of nodes. The launch files and `hrc launch` both call this."""
 
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -89,15 +90,32 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
         **({} if cell.others else {"robot": cell.arm.robot, "driver": cell.arm.driver}),
         "prefix": checked_prefix(given["prefix"]),
     }
+    seeing = shared | _model(cell, given["model"])
     if launch == "replay":
         replay = NodePlan("replay", namespace, {**shared, "use_sim_time": True})
-        return [replay, *viewers(given, namespace, shared, use_sim_time=True)]
+        vision = [NodePlan("vision", namespace, {**seeing, "use_sim_time": True})]
+        return [
+            replay,
+            *vision * bool(given["model"]),
+            *viewers(given, namespace, shared, use_sim_time=True),
+        ]
     require_fit(cell, cell_path(given["cell"]))
     nodes = _working_nodes(cell, namespace, shared)
+    nodes += [NodePlan("vision", namespace, seeing)] if cell.settings.vision else []
     folder = str(Path(given["record_to"]).expanduser().absolute())
     recording = {"folder": folder, "record": "true" if record else "false"}
     nodes.append(NodePlan("recorder", namespace, shared | recording))
     return nodes + viewers(given, namespace, shared)
+
+
+def _model(cell: Cell, model: str) -> dict[str, str]:
+    if not model:
+        return {}
+    if cell.settings.vision is None:
+        raise InputError("model is given, but the cell has no 'vision' group. Give it one.")
+    if not os.path.isfile(path := Path(model).expanduser().absolute()):  # noqa: PTH113 (never raises)
+        raise InputError(f"model:={model:.200} is no file. Make one with 'hrc vision train'.")
+    return {"model": str(path)}
 
 
 def _working_nodes(cell: Cell, namespace: str, shared: dict[str, str]) -> list[NodePlan]:

@@ -13,7 +13,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from hrc_cell.cell.scene import WORLD, tcp_frame
 from hrc_cell.launching.arguments import ARGUMENTS
-from hrc_cell.nodes import convert
+from hrc_cell.nodes import convert, vision_feed
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
 from hrc_cell.robot.frames import Array, transform
@@ -44,10 +44,13 @@ class Markers(CellNode):
         self._patches = floor.patches(self.cell.settings)
         self._props, self._ticks = list(self._make_props()), 0
         self._publisher = self.create_publisher(MarkerArray, "markers", RELIABLE)
+        self._seen = self.create_publisher(MarkerArray, "vision/markers", RELIABLE)
         self.create_timer(_PERIOD, self._publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _publish(self) -> None:
         self._feed.poll()
+        if self._seen.get_subscription_count() and self.cell.settings.vision:
+            self._publish_sightings()
         if not self._publisher.get_subscription_count():
             self._ticks = 0
             return
@@ -88,6 +91,18 @@ class Markers(CellNode):
                 marker.header.frame_id = convert.frame_id(self._prefix, tcp_frame(arm))
                 marker.frame_locked = True
                 yield marker
+
+    def _publish_sightings(self) -> None:
+        markers = []
+        for index, (rgb, lines) in enumerate(vision_feed.outlines(self._feed).items()):
+            if len(lines):
+                rgba = (*np.divide(rgb, 255), 1)
+                boxes = _marker("sightings", index, Marker.LINE_LIST, rgba, (0.0015, 0, 0))
+                boxes.points = _points(lines.reshape(-1, 3))
+                boxes.lifetime = convert.duration(_LIFETIME)
+                markers.append(boxes)
+        if markers:
+            self._seen.publish(MarkerArray(markers=markers))
 
     def _reason(self, safety: Safety | None) -> Marker:
         _, title, why, _ = explain(safety, self._feed.arm_states(), "reset")

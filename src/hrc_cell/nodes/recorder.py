@@ -12,14 +12,24 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, JointState, LaserScan
 from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
+from vision_msgs.msg import Detection3DArray
 
 from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.load import Cell
 from hrc_cell.errors import InputError
-from hrc_cell.msg import ArmStatus, PickPlaceStatus, SafetyInputs, SafetyState, SimTruth, StepLog
-from hrc_cell.nodes import convert
+from hrc_cell.msg import (
+    ArmStatus,
+    PickPlaceStatus,
+    SafetyInputs,
+    SafetyState,
+    Sightings,
+    SimTruth,
+    StepLog,
+)
+from hrc_cell.nodes import convert, sightings
 from hrc_cell.nodes.definitions import definitions, type_name
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node, side_node
+from hrc_cell.nodes.transport import widen_receive_buffers
 from hrc_cell.recording.archive import Archive
 from hrc_cell.recording.bag import channel_for
 from hrc_cell.recording.storage.base import Record
@@ -28,6 +38,7 @@ _WRITE_PERIOD, _DIAGNOSTICS_PERIOD, _LAST_WORDS = 0.4, 1.0, 0.1
 _QUEUE = 400
 """Messages of each topic that can wait: 4 s of the fastest."""
 _STREAM = QoSProfile(depth=_QUEUE)
+_PICTURES = QoSProfile(depth=30)
 _LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SENSOR = QoSProfile(depth=_QUEUE, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -57,6 +68,11 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics[(cell.camera.topics if cell.camera else CameraTopics()).info] = (CameraInfo, _SENSOR)
     if cell.settings.pick_place:
         topics["pick_place/status"] = (PickPlaceStatus, _LATCHED)
+    if cell.settings.vision:
+        topics["vision/steps"] = (StepLog, _PICTURES)
+        topics[sightings.SIGHTINGS] = (Sightings, _STREAM)
+        topics[sightings.DETECTIONS] = (Detection3DArray, _STREAM)
+        topics[sightings.ANNOTATED + sightings.JPEG] = (CompressedImage, _PICTURES)
     if cell.settings.wire:
         topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
         topics["wire/steps"] = (StepLog, _LATCHED)
@@ -94,6 +110,8 @@ class Recorder(CellNode):
         )
         if record == "true":
             self._archive.start_recording()
+        if self.cell.settings.vision:
+            widen_receive_buffers()
         # No executor serves these: waking one for each message would cost a fifth of a core.
         self._listener, _ = side_node(self, f"_{self.get_name()}_listener")
         self._topics = [

@@ -16,6 +16,7 @@ from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.devices import Scanner
 from hrc_cell.launching.arguments import ARGUMENTS, truth_value
 from hrc_cell.launching.viewers import check_free, listening_place
+from hrc_cell.nodes import vision_feed
 from hrc_cell.nodes.feed import STALE, Feed
 from hrc_cell.nodes.jogger import Jogger
 from hrc_cell.nodes.runtime import LATCHED, LATEST, LOSSY, CellNode, run_node
@@ -111,6 +112,9 @@ class View(CellNode):
         scene.parts.show(feed.parts() if watched else None)
         self._show_camera(wanted=watched and self._panel.camera.value)
         self._show_forces(watched=watched)
+        if self.cell.settings.vision:
+            scene.show_sightings(vision_feed.outlines(feed))
+            self._panel.show_look(vision_feed.new_images(feed, latched=bool(self._buttons)))
         for scanner in scanners if self._ticks % 2 else ():
             scan = feed.fresh(scanner.topic)
             scene.show_scan(scanner.name, _echoes(scanner, scan) if scan and watched else None)

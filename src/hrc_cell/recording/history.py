@@ -1,5 +1,6 @@
 """The recent past of a cell, kept in memory so that a fault can save it."""
 
+import heapq
 import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ KEPT = BEFORE + 3.0
 """s: a replay starts from a whole state, and the interlock logs one only every 2 s."""
 MAX_BYTES = 64 * 2**20
 """Of the recent messages. Half as much again is allowed for older trajectories."""
+_PICTURES = "vision/steps"
+"""These have as much room again, so that they never push other messages out."""
 _BYTES_PER_RECORD = 150
 _STATIC_PUBLISHERS = 16
 _START_DELAY = 2 * 10**9
@@ -25,6 +28,7 @@ class History:
 
     def __init__(self, channels: Iterable[Channel]) -> None:
         self._batches: deque[tuple[float, Sequence[Record]]] = deque()
+        self._pictures: deque[tuple[float, Record]] = deque()
         self._bytes = 0
         self._latched: dict[Channel, deque[bytes]] = {}
         self._logs: dict[Channel, Decoder] = {}
@@ -38,6 +42,13 @@ class History:
 
     def add(self, now: float, records: Sequence[Record]) -> None:
         """`now` is monotonic, in seconds."""
+        pictures = self._pictures
+        pictures.extend((now, record) for record in records if record[1].topic.endswith(_PICTURES))
+        records = [record for record in records if not record[1].topic.endswith(_PICTURES)]
+        while pictures and (
+            pictures[0][0] < now - KEPT or _size(record for _, record in pictures) > MAX_BYTES
+        ):
+            pictures.popleft()
         self._batches.append((now, records))
         self._bytes += _size(records)
         while len(self._batches) > 1 and (
@@ -54,8 +65,8 @@ class History:
         for channel, messages in self._latched.items():
             yield from ((start, channel, data) for data in messages)
         yield from ((start, channel, data) for _, channel, data in self._trajectories.values())
-        for _, batch in self._batches:
-            yield from batch
+        recent = (record for _, batch in self._batches for record in batch)
+        yield from heapq.merge(recent, (r for _, r in self._pictures), key=lambda r: r[0])
 
     def _retire(self, record: Record) -> None:
         _, channel, data = record

@@ -112,6 +112,11 @@ class Panel:
 
         self.camera = gui.add_checkbox("Camera", False, visible=cell.camera is not None)
         self._image = gui.add_image(np.zeros((1, 1, 3), np.uint8), format="jpeg", visible=False)
+        self._last_look = gui.add_html("")
+        self._looks = [
+            gui.add_image(np.zeros((1, 1, 3), np.uint8), format="jpeg", visible=False)
+            for _ in range(2 if cell.settings.vision else 0)
+        ]
         feeling = [limb for view in cell.views if view.wrench_source for limb in view.limbs]
         self.plots = {limb.name: ForcePlot(gui, limb.name) for limb in feeling}
         if not feeling:
@@ -137,6 +142,12 @@ class Panel:
         self._image.visible = image is not None
         if image is not None:
             self._image.image = image
+
+    def show_look(self, images: Mapping[int, NDArray[np.uint8]]) -> None:
+        """The annotated image and the segmented depth, if they are new."""
+        for index, image in images.items():
+            self._looks[index].image, self._looks[index].visible = image, True
+            self._last_look.content = cards.note("The last look, and its depth. They are not live:")
 
     def answer(self, text: str, urgent: bool) -> None:
         """What came of the last button, and when."""

@@ -19,7 +19,8 @@ def configuration(cell: Cell, prefix: str) -> dict[str, Any]:
         "Wrench": {f"Wrench: {limb.name}": f"{limb.name}/wrench" for limb in feeling},
         "Camera": {"Camera": cell.camera.topics.colour} if cell.camera else {},
     }
-    present = {"Wire path": cell.settings.wire}
+    present: dict[str, object] = {"Wire path": cell.settings.wire}
+    present |= dict.fromkeys(("Annotated", "Segmented depth"), cell.settings.vision)
     displays = []
     for display in manager["Displays"]:
         if display["Name"] in topics:

@@ -62,6 +62,7 @@ class Scene:
             )
             for scanner in cell.settings.safety.scanners
         }
+        self._outlines: dict[floor.Colour, Array] = {}
         self._arrows: dict[str, viser.ArrowsHandle] = {}
         camera = server.initial_camera
         camera.fov = _FIELD_OF_VIEW
@@ -141,6 +142,15 @@ class Scene:
     def show_path(self, points: Array) -> None:
         """The ring's planned path, in the world frame."""
         self._add_line("/path", points, _PATH, 2)
+
+    def show_sightings(self, outlines: Mapping[floor.Colour, Array]) -> None:
+        """By colour, the ends of lines in the world frame."""
+        for index, (colour, lines) in enumerate(outlines.items()):
+            if not np.array_equal(lines, self._outlines.get(colour, lines[:0])):
+                self._outlines[colour] = lines
+                self._scene.add_line_segments(
+                    f"/sightings/{index}", lines, colour, thickness=2, thickness_units="screen"
+                )
 
     def show_forces(self, forces: Mapping[str, Array | None]) -> None:
         """An arrow at each tool point; the forces are in its axes."""

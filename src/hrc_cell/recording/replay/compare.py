@@ -7,7 +7,7 @@ from typing import Any
 from hrc_cell.recording.replay.core import Core, Event, Row
 
 _MOST_VALUES = 12
-_UNSHOWN = ("step", "kind", "checksum", "photo_base64")
+_UNSHOWN = ("step", "kind", "checksum", "photo_base64", "depth_base64")
 
 
 class Comparison:

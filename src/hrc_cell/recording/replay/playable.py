@@ -8,6 +8,7 @@ _NAMES = {
     "hrc_cell/msg/ArmStatus": _ANY_NAME,
     "hrc_cell/msg/SafetyInputs": _ANY_NAME,
     "hrc_cell/msg/SafetyState": _ANY_NAME,
+    "hrc_cell/msg/Sightings": _ANY_NAME,
     "hrc_cell/msg/SimTruth": _ANY_NAME,
     "hrc_cell/msg/StepLog": _ANY_NAME,
     "sensor_msgs/msg/CameraInfo": _ANY_NAME,

@@ -16,10 +16,13 @@ from hrc_cell.recording.replay.safety import SafetyReplay
 from hrc_cell.recording.replay.servo import ServoReplay
 from hrc_cell.recording.replay.text import describe
 from hrc_cell.recording.replay.track import Track
+from hrc_cell.recording.replay.vision import VisionReplay
 from hrc_cell.recording.replay.wire import WireReplay
 from hrc_cell.recording.steps import delay_of
 
-CORES: dict[str, type[Core]] = {core.name: core for core in (SafetyReplay, ServoReplay, WireReplay)}
+CORES: dict[str, type[Core]] = {
+    core.name: core for core in (SafetyReplay, ServoReplay, WireReplay, VisionReplay)
+}
 STEP_LOG = "hrc_cell/msg/StepLog"
 _HELD_BACK = 10**9
 """ns by which a log is read behind the bag, since a scan may be stored after its step."""
@@ -40,7 +43,7 @@ def replay(
         bag: A bag's folder, or one of its files.
         cell: A cell file or a shipped cell, in place of the recorded one.
         settings: Values to replace, such as `{"safety.resume_delay": 2.0}`.
-        only: Some of "safety", "servo" and "wire". By default, every log in the bag.
+        only: Some of "safety", "servo", "wire" and "vision". By default, every log in the bag.
         namespace: Of the cell, if the bag has several.
         progress: Told now and then how many seconds of the bag are done.
 
@@ -185,7 +188,8 @@ def _unknown(topic: str) -> CoreResult:
 
 
 def _remarks(cells: Cells, results: list[CoreResult], only: Collection[str]) -> list[str]:
-    expected = only or [name for name in CORES if name != "wire" or cells.cell.settings.wire]
+    optional = {"wire": cells.cell.settings.wire, "vision": cells.cell.settings.vision}
+    expected = only or [name for name in CORES if optional.get(name, True)]
     remarks = [
         f"The bag has no steps of the {name} core."
         for name in expected

@@ -19,6 +19,7 @@ from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Wrench
 from hrc_cell.recording.report.servo import ServoSteps
 from hrc_cell.recording.report.sheet import Figure, Reader, Sheet
 from hrc_cell.recording.report.timeline import Faults, SafetyStates, States
+from hrc_cell.recording.report.vision import ANNOTATED, Looks
 from hrc_cell.recording.report.wire import Overlay, Truth, board_of
 from hrc_cell.recording.survey import Survey, survey
 
@@ -83,7 +84,7 @@ def _readers(bag: Bag, extent: Survey, sheet: Sheet) -> dict[str, Reader]:
     present = {topic: bag.topics[topic] for topic in sorted(extent.counts)}
     arms = {t.removesuffix("status") for t, kind in present.items() if kind == kinds.ARM_STATUS}
     logs = [t for t, k in present.items() if k == kinds.STEP_LOG and not t.endswith("safety/steps")]
-    logged = {_cell_of(topic) for topic in logs}
+    logged = {_cell_of(topic) for topic in logs if not topic.endswith("vision/steps")}
     doubled = {f"{cell}joint_states" for cell in logged}
     doubled |= {a + n for a in arms if _cell_of(a) in logged for n in ("wrench", "wrench_raw")}
     faults: dict[str, Faults] = defaultdict(Faults)
@@ -94,6 +95,8 @@ def _readers(bag: Bag, extent: Survey, sheet: Sheet) -> dict[str, Reader]:
             readers[topic] = states(sheet, topic, faults[_cell_of(topic)])
         elif kind == kinds.POSE and topic.removesuffix("pose") in arms:
             readers[topic] = ToolSpeed(sheet, topic)
+        elif topic.endswith(ANNOTATED):
+            readers[topic] = Looks(sheet, topic)
         elif kind in _READERS and topic not in doubled and not topic.endswith("safety/steps"):
             readers[topic] = _READERS[kind](sheet, topic)
     return readers

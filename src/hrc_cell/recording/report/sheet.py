@@ -16,6 +16,7 @@ class Section(Enum):
     SAFETY = "Safety"
     WIRE = "Wire"
     PICKING = "Pick and place"
+    VISION = "Vision"
     MOTION = "Motion"
     FORCE = "Forces"
     TRACKING = "Tracking"

@@ -1,19 +1,17 @@
 """The wire game: the photo with the planned and the travelled path, and the simulator's verdict."""
 
-import base64
-import io
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from hrc_cell.cell.schema import WireGame
 from hrc_cell.errors import InputError
 from hrc_cell.recording.report import drawing
 from hrc_cell.recording.report.envelope import Array
 from hrc_cell.recording.report.markup import tag
+from hrc_cell.recording.report.photos import data_url
 from hrc_cell.recording.report.sheet import Figure, Reader, Section, Sheet
 from hrc_cell.recording.storage.base import load_yaml
 from hrc_cell.robot.frames import inverse
@@ -22,7 +20,6 @@ from hrc_cell.settings import validate_settings
 _ON_WIRE, _NEAR_WIRE = 5.0, 15.0
 """mm from the wire's plane within which the ring's path is drawn, and the clearance's scale."""
 _MOST_POINTS, _MOST_MARKS = 4000, 200
-_MOST_PIXELS, _SHOWN_PIXELS = 25_000_000, 1400
 _GAP = (math.nan, math.nan)
 
 
@@ -164,19 +161,9 @@ class Overlay:
         return spot
 
     def _jpeg(self) -> str:
-        """Encoded anew, so that nothing but pixels reaches the page."""
-        if not self._photo:
-            return ""
-        try:
-            with Image.open(io.BytesIO(self._photo), formats=("PNG", "JPEG")) as image:
-                if image.width * image.height > _MOST_PIXELS:
-                    raise ValueError("too large")
-                image.thumbnail((_SHOWN_PIXELS, _SHOWN_PIXELS))
-                image.convert("RGB").save(file := io.BytesIO(), "JPEG", quality=85)
-        except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        if not (url := data_url(self._photo)) and self._photo:
             self._sheet.warn("the photo of the wire is too large, or is not PNG or JPEG")
-            return ""
-        return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+        return url
 
 
 def _path(points: Array, style: str) -> str:

@@ -37,9 +37,13 @@ def block(
     in_plane = beyond(scene.points(pose, window, scene.depth_of_plane(*pose[:3, 3:1:-1].T, window)))
     out, z, face = beyond(points), points[2], in_plane < 0
     raised = z > 2 * tolerance
+    if outline.side is None:  # In a heap its underside is unknown, and its width is a guess at it.
+        beside = scene.heights[window][(out > 0.003) & (out < 0.01) & (z < -2 * tolerance)]
+        if 2 * (beside < floor + _RESTING).sum() < len(beside):
+            below = min(below, width)
     foreign = _foreign(points, raised, out, taken, 2.2 * pixel)
     pieces = raised & ~foreign & (out < 0.25 * length)
-    pieces &= grown(grown(pieces, -1) & (out < 0), 8)
+    pieces &= grown(grown(pieces, -1) & (out < -3 * pixel), 8)
     inner = in_plane < -2 * pixel
     count = max(int(inner.sum()), 1)
     covered = float((foreign & (out < -2 * pixel)).sum() / count)
@@ -100,7 +104,7 @@ def _foreign(points: Floats, raised: Mask, out: Floats, taken: Mask, cell: float
     counts = np.zeros((at[0].max() + 1, at[1].max() + 1), int)
     np.add.at(counts, at, 1)
     labels = cv2.connectedComponents((counts > 1).view(np.uint8), connectivity=4)[1][at]
-    is_beside = out[raised] > 0
+    is_beside = out[raised] > -cell
     beside = np.bincount(labels, is_beside) > 0.5 * np.bincount(labels)
     foreign[raised] = np.where(labels > 0, beside[labels], is_beside)
     return foreign

@@ -19,7 +19,7 @@ _WANTED_GAP = 0.006
 _LEAST_BITE, _WANTED_SHARE, _BITES = 0.004, 0.65, 5
 _OFFSETS = (0.0, -0.3, 0.3, -0.6, 0.6)
 """Shares of half the part's length."""
-_SAME_WAY, _MOST_SKEW = math.radians(4), math.radians(35)
+_SAME_WAY, _MOST_SKEW = math.radians(4), math.radians(50)
 
 
 class Jaws:
@@ -67,8 +67,13 @@ class Jaws:
             upright = np.array([0, 0, 1.0]) - closing * closing[2]
             upright /= np.linalg.norm(upright)
             skew = math.acos(min(upright @ normal, 1.0))
-            for up in [normal] * (skew > _SAME_WAY) + [upright] * (skew < _MOST_SKEW):
-                if up[2] >= math.cos(self._settings.max_tilt) - 1e-9:
+            if upright[2] < (lowest := math.cos(self._settings.max_tilt) - 1e-9):
+                continue
+            most = min(skew, math.acos(lowest / upright[2]))
+            for turn in [most] * (most > _SAME_WAY) + [0.0]:
+                share = math.sin(turn) / max(math.sin(skew), 1e-9)
+                up = share * normal + (math.cos(turn) - share * math.cos(skew)) * upright
+                if skew - turn < _MOST_SKEW:
                     yield frame_on(face[:3, 3], up, face[:3, along]), length, width
 
     def _across(self, frame: Array, length: float, width: float, bites: Array) -> Iterator[Hold]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from hrc_cell.vision.images import Box
 _FEWEST_PIXELS, _MOST_PLANES = 30, 3
 _GOOD_FIT, _POOR_FIT = 0.7, 0.4
 _MOST_SEEN_THROUGH = 0.15
+_CORNERS = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (-1, 0))))
 _SUNK = 0.005
 """m by which a part of a known size may seem to reach into what it lies on."""
 
@@ -99,7 +101,7 @@ class Patch:
         sides = _sides(size, (origin[2] - floor + _SUNK) / normal[2]) if size else []
         reach = max([reach, *(0.55 * side.length for side in sides)])
         evidence = self._evidence(self._heights(point, normal))
-        outline = evidence.search(planes.frame_on(origin, normal), reach, sides)
+        outline = evidence.search(planes.frame_on(origin, normal), reach, sides, self._agreement)
         outline = self._levelled(outline)
         heights = self._heights(outline.world_T_centre[:3, 3], outline.world_T_centre[:3, 2])
         outline = self._evidence(heights).refine(outline, math.radians(1.2))
@@ -127,12 +129,20 @@ class Patch:
             for mask in (grown(mine, -1) & (self._weights > 0), under | ~self._inside)
         )
         alike = ((face - other) / (face + other + 1e-3)).astype(np.float32)[self._colours]
-        values = np.where(self._valid, np.float32(0.05), 0.5 * alike)
-        values[on] = 0.45 + 0.55 * alike[on]
-        values[under] = -0.7 + 0.3 * alike[under]
-        raised = heights > self._tolerance
-        values[(self._taken | ~self._inside) & ~raised] = -0.6
+        raised, elsewhere = heights > self._tolerance, self._taken | ~self._inside
+        values = np.where(on, np.clip(0.7 + 1.2 * alike, -0.5, 1), under * (0.3 * alike - 0.8))
+        values[raised] = 0.5
+        near, known = (cv2.blur(a.astype(np.float32), (9, 9)) for a in (values, self._valid))
+        values = np.where(self._valid, values, 0.6 * alike + 0.5 * near / (known + 0.05))
+        values[elsewhere] = np.where(raised, 0, np.minimum(values, -0.3))[elsewhere]
         return Evidence(self._scene, self._window, values)
+
+    def _agreement(self, outline: Outline) -> float:
+        """With the detector's box, up to 1."""
+        pose, height = outline.world_T_centre, outline.side.height if outline.side else 0.0
+        corners = (_CORNERS * (outline.length, outline.width, height)) @ pose[:3, :3].T
+        pixels = self._scene.pixels(corners + pose[:3, 3]) + 0.5
+        return overlap([*pixels.min(axis=0).tolist(), *pixels.max(axis=0).tolist()], self._box.box)
 
     def _overlap(self, body: Body) -> float:
         """Intersection over union, of the detector's box and the one round the part's pixels."""
