@@ -81,7 +81,7 @@ def _listen(
 ) -> None:
     from hrc_cell.nodes.picture_input import PictureInput
 
-    pictures, after = PictureInput(client.node, camera, needs_intrinsics=False, warn=str), None
+    pictures, after = PictureInput(client.node, camera, needs_intrinsics=False, quiet=True), None
     with pictures.listening():
         for _ in range(_PICTURES):
             keep(picture := pictures.take(timeout, after))

@@ -146,7 +146,8 @@ class Listener(Link):
 
     @cached_property
     def _pictures(self) -> PictureInput:
-        return PictureInput(self._client.node, self.cell.require_camera(), needs_intrinsics=False)
+        camera = self.cell.require_camera()
+        return PictureInput(self._client.node, camera, needs_intrinsics=False, quiet=True)
 
     def close(self) -> None:
         """End the node."""

@@ -43,11 +43,11 @@ class PictureInput:
         camera: Camera,
         *,
         needs_intrinsics: bool = True,
-        warn: Callable[[str], object] | None = None,
+        quiet: bool = False,
     ) -> None:
-        """`warn` hears once of each silence; by default the node's log does."""
+        """Each silence is logged once, unless it is `quiet`."""
         self._node, self._camera, self._needs_intrinsics = node, camera, needs_intrinsics
-        self._warn, self._warned = warn or node.get_logger().warning, False
+        self._quiet, self._warned = quiet, False
         self.topics = {s: str(node.resolve_topic_name(t)) for s, t in streams_of(camera).items()}
         self._lock, self._listeners = threading.RLock(), 0
         self._pairing: Pairing | None = None
@@ -131,8 +131,8 @@ class PictureInput:
                     self._node.destroy_subscription(subscription)
                 subscription = self._subscribe(stream, reliability) if wanted else None
                 self._subscriptions[stream] = reliability, subscription
-        if holdup and not self._warned:
-            self._warn(holdup)
+        if holdup and not (self._warned or self._quiet):
+            self._node.get_logger().warning(holdup)
         self._warned = bool(holdup)
 
     def _reliability(self, topic: str) -> Any:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.scene import CAMERA
 from hrc_cell.robot.frames import Array, inverse
+from hrc_cell.sim.camera.board import PrintedBoard
 from hrc_cell.sim.camera.colour import ColourSensor
 from hrc_cell.sim.camera.depth import DepthSensor
 from hrc_cell.sim.camera.solids import Scenery, Solids, of_part
@@ -53,6 +54,7 @@ class SimCamera:
         self._error = inverse(self._camera.pose.matrix) @ (flaws.pose or self._camera.pose).matrix
         self._model, self._data = world.model, mujoco.MjData(world.model)
         self._scenery = Scenery(world)
+        self._board = PrintedBoard(cell, sim.board) if sim.board else None
         self._kinds = {kind.name: of_part(kind) for kind in sim.part_kinds}
         self._rays, random = Rays(self.true_intrinsics), np.random.default_rng([seed, 3])
         self._colour = ColourSensor(self._rays.shape, flaws, random)
@@ -79,7 +81,7 @@ class SimCamera:
         self._with_arms = True
 
     def place(self, world_T_camera: Array, parts: Sequence[Placed] = ()) -> None:
-        """Put the camera anywhere, in a world with only the fixtures and these parts."""
+        """Put the camera anywhere, in a world with only these parts and what never moves."""
         self.world_T_camera, self._parts = np.array(world_T_camera), tuple(parts)
         self._with_arms, self._view = False, None
 
@@ -93,7 +95,8 @@ class SimCamera:
             rgb = self._plain.photograph(self._camera)
             return Picture(rgb, None, self.intrinsics, stamp, CAMERA)
         view = self._look()
-        rgb, facing, gloss = self._colour.expose(view, self.world_T_camera)
+        ink = self._board.ink(self._data, view, self.world_T_camera) if self._board else 1.0
+        rgb, facing, gloss = self._colour.expose(view, self.world_T_camera, ink)
         depth = self._depth.measure(view.depth, facing, gloss) if self._camera.depth else None
         return Picture(rgb, depth, self.intrinsics, stamp, CAMERA)
 
@@ -126,6 +129,7 @@ class SimCamera:
             def in_view(solids: Solids) -> NDArray[np.bool_]:
                 return self._rays.may_see(solids.moved(camera_T_world))
 
+            groups += [self._board.plate(self._data)] if self._board else []
             groups += self._scenery.solids(self._data, in_view, moving=self._with_arms)
             self._view = View(Solids.joined(groups).moved(camera_T_world), self._rays)
         return self._view

@@ -66,7 +66,9 @@ class ColourSensor:
         scales = ((2, 0.015), (8, 0.012), (48, 0.02))
         self._grain = sum(self._tile(cell) * share for cell, share in scales)
 
-    def expose(self, view: View, world_T_camera: Array) -> tuple[Rgb, Plane, Plane]:
+    def expose(
+        self, view: View, world_T_camera: Array, ink: Plane | float = 1.0
+    ) -> tuple[Rgb, Plane, Plane]:
         """The image; and for each pixel how squarely it is seen, and how much it shines."""
         to_lamp, rays = world_T_camera[:3, :3].T @ self._to_lamp, view.rays
         light = np.empty((*self._shape, 3), np.float32)
@@ -78,7 +80,7 @@ class ColourSensor:
             (view.depth, view.rows),
             (*to_lamp.tolist(), *self._strengths),
             (self._grain, _MAPPING @ world_T_camera),
-            self._falloff * _open_share(view.depth, to_lamp),
+            self._falloff * ink * _open_share(view.depth, to_lamp),
             (light, facing, gloss),
         )
         soft = cv2.GaussianBlur(cv2.transform(light, self._tint), (3, 3), _BLUR)
