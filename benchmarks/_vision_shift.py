@@ -79,6 +79,7 @@ def shift(model: Path, name: str, robot: str, parts: int, seed: int, **more: Any
             good_binned=sum(n for label, n in worker.binned.items() if label in wanted),
             bad_binned=sum(n for label, n in worker.binned.items() if label not in wanted),
             claimed=tally.binned,
+            moved=tally.moved,
             missed=tally.missed,
             dropped=tally.dropped,
             entries=judge.entries,

@@ -6,8 +6,8 @@ version: 1
 arms:
   - name: arm
     robot: kr6
-    # Turned, so that the sector which the first joint cannot face has no tray and no bin.
-    base: {xyz: [0, 0, 0.75], rpy: [0, 0, 0.5]}
+    # Turned, so that the sector which the first joint cannot face lies on a partition.
+    base: {xyz: [0, 0, 0.75], rpy: [0, 0, 0.7853982]}
     cartesian: false
     servo: {speed_share: 0.8}
     tools:
@@ -27,12 +27,17 @@ arms:
         camera: {pose: {xyz: [0.065, 0, 0.04], rpy: [0, 0, 1.5708]}, depth: true}
 
 vision:
+  max_tilt: 0.85
   parts:
     - {label: finished, size: &body [0.05, 0.03, 0.02]}
     - {label: unfinished, size: *body}
     - {label: faulty, size: *body}
+    - {label: unclear, size: *body}
 
 pick_place:
+  least_score: 0.9
+  rearrange: true
+  unclear: [unclear]
   trays:
     - name: tray_1
       station: station_1

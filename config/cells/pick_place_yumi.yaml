@@ -21,12 +21,17 @@ arms:
         camera: {pose: {xyz: [0.06, 0, 0.03], rpy: [0, 0, 1.5708]}, depth: true}
 
 vision:
+  max_tilt: 0.85
   parts:
     - {label: finished, size: &body [0.05, 0.03, 0.02]}
     - {label: unfinished, size: *body}
     - {label: faulty, size: *body}
+    - {label: unclear, size: *body}
 
 pick_place:
+  least_score: 0.9
+  rearrange: true
+  unclear: [unclear]
   view_distance: 0.3
   trays:
     - name: tray_1

@@ -78,6 +78,14 @@ class PickPlace(Settings):
         0.7, ge=0, le=1, doc="A part's mean over its looks, in which another label counts as 0."
     )
     looks: Count = setting(2, ge=1, le=4, doc="A part is seen this often before it is taken.")
+    rearrange: bool = setting(
+        False,
+        doc="May set any part down elsewhere in its tray: to free another, or to lay it flat and "
+        "see it better. It needs a camera with depth.",
+    )
+    unclear: list[Label] = setting(
+        [], max_length=32, doc="Labels that say that the detector cannot tell what a part is."
+    )
     view_distance: Number = setting(
         0.35, unit="m", ge=0.1, le=2, doc="From a camera on the arm to a tray, or a bin's floor."
     )
@@ -121,6 +129,8 @@ def check_equipment(group: PickPlace, arms: Sequence[Arm], camera: Camera | None
     grippers = [tool.gripper for arm in arms for tool in arm.tools if tool.gripper]
     if not (grippers and all(gripper.senses for gripper in grippers)):
         raise ValueError("'pick_place' needs a gripper, and a 'sensor' on each that finds its part")
+    if group.rearrange and not camera.depth:
+        raise ValueError("the camera has no depth to find a free place; leave 'rearrange' out")
     for one in (one for tray in group.trays for one in tray.bins):
         if one.capacity is None and not camera.depth:
             raise ValueError(f"the camera has no depth to measure {one.name}; give it a 'capacity'")

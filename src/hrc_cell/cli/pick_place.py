@@ -11,6 +11,11 @@ from hrc_cell.processes import StopSignal
 
 app = typer.Typer(no_args_is_help=True, help="Pick and place in a running cell.")
 _TIME_TO_FIND = 15.0
+_NEWS = {
+    "moved": "a part was moved aside",
+    "missed": "a grasp has missed",
+    "dropped": "a part was dropped",
+}
 
 
 @app.command()
@@ -73,7 +78,7 @@ class Narrator:
         if tally.stage in ("going in", "waiting") and (tally.tray or tally.stage) != self._place:
             self._place = tally.tray or tally.stage
             say(f"going to {tally.tray}" if tally.tray else "waiting for a person to leave a tray")
-        for key, news in (("missed", "a grasp has missed"), ("dropped", "a part was dropped")):
+        for key, news in _NEWS.items():
             if getattr(tally, key) > getattr(before, key):
                 say(f"  {news}")
         if tally.binned > before.binned:
@@ -91,7 +96,7 @@ class Narrator:
 
 def as_data(tally: Any) -> dict[str, Any]:
     """A PickPlaceStatus, for JSON."""
-    keys = "binned", "missed", "dropped", "holding", "full_bins", "left"
+    keys = "binned", "moved", "missed", "dropped", "holding", "full_bins", "left"
     return {key: getattr(tally, key) for key in keys}
 
 

@@ -14,7 +14,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
-from hrc_cell.errors import HrcError, InputError, NoAnswerError
+from hrc_cell.errors import CancelledError, HrcError, InputError, NoAnswerError
 from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.picture_input import PictureInput
@@ -44,6 +44,7 @@ class VisionNode(CellNode):
         model = self.text_parameter("model", ARGUMENTS["model"].description)
         self._model = Path(model).expanduser().absolute() if model else None
         self._looker: Looker | None = None
+        self._learning = "" if model or not self.cell.settings.sim.part_kinds else "starting"
         self._pictures = PictureInput(self, self.cell.require_camera())
         self._viewpoint, self._output = Viewpoint(self.cell), VisionOutput(self)
         self._joints = None
@@ -85,8 +86,9 @@ class VisionNode(CellNode):
     def _stream(self) -> None:
         """Look for as long as somebody subscribes. What cannot be seen is not published."""
         try:
+            self._learn()
             self._loaded()
-        except InputError as error:
+        except HrcError as error:
             self._note(error)
         while not self.ending.wait(_IDLE):
             if self._looker and self._output.wanted:
@@ -99,7 +101,31 @@ class VisionNode(CellNode):
                             self._note(error)
                         self.ending.wait(due - time.monotonic())
 
+    def _learn(self) -> None:
+        """A simulated cell that names no model gets one from renders of its parts."""
+
+        def progress(stage: str, fraction: float) -> None:
+            if self.ending.is_set():
+                raise CancelledError("the node is ending")
+            if not self._learning.startswith(stage.lower()):
+                self.get_logger().info(f"Training a detector for the simulated parts: {stage}")
+            self._learning = f"{stage.lower()}, {fraction:.0%}"
+
+        try:
+            if self._learning:
+                from hrc_cell.sim import studio
+
+                if studio.learns_its_parts(self.cell):
+                    self._model = studio.trained_model(self.cell, progress, threads=1)
+        finally:
+            self._learning = ""
+
     def _loaded(self) -> Looker:
+        self._wait(lambda: self._learning != "starting", _USUAL_WAIT)
+        if self._learning:
+            raise InputError(
+                f"the detector is being trained ({self._learning}), once only. Wait for it"
+            )
         with self._working:
             if self._looker is None:
                 self._looker, self._problem = Looker(self.cell, self._model), ""
@@ -168,7 +194,7 @@ class VisionNode(CellNode):
 
     def _report(self) -> None:
         level = DiagnosticStatus.ERROR if self._problem else DiagnosticStatus.OK
-        text = self._problem or ("ready" if self._looker else "loading the model")
+        text = self._problem or ("ready" if self._looker else self._learning or "loading the model")
         name, at = f"{self.get_fully_qualified_name()}: looks", convert.stamp(self.now())
         self._diagnostics.publish(convert.diagnostics(at, name, level, text, self._figures))
 

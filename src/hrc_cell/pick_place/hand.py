@@ -1,14 +1,14 @@
 """Takes a part and sets it down, and knows at every moment what the gripper has."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from hrc_cell.cell.pick_place import PickPlace, Tray
-from hrc_cell.client import Arm, Pose, Sighting
+from hrc_cell.cell.pick_place import PickPlace
+from hrc_cell.client import Arm, Pose
 from hrc_cell.errors import NoPathError, RefusedError, TaskError
 from hrc_cell.pick_place.heap import Heap
 from hrc_cell.pick_place.load import Load
 from hrc_cell.pick_place.moves import Moves
-from hrc_cell.robot.frames import transform
+from hrc_cell.robot.frames import Array, transform
 
 _MOST_GRASPS = 6
 _MISFIT = 0.006
@@ -16,7 +16,7 @@ _MISFIT = 0.006
 
 
 class Hand:
-    """`count` is told "binned", "missed" or "dropped"."""
+    """`count` is told "binned", "moved", "missed" or "dropped"."""
 
     def __init__(
         self, arm: Arm, moves: Moves, settings: PickPlace, count: Callable[[str], None]
@@ -24,30 +24,31 @@ class Hand:
         self._arm, self._moves, self._settings, self._count = arm, moves, settings, count
         self.load: Load | None = None
 
-    def take(self, part: Sighting, tray: Tray, fits: Callable[[Load], bool]) -> str:
-        """Lift it, or else say why not. Raises `NoPathError` if no grasp can be tried."""
-        refusal = NoPathError("no bin has room for it")
-        for grasp in part.grasps[:_MOST_GRASPS]:
-            if not fits(load := Load.of(part, grasp, tray)):
-                continue
+    def take(self, loads: Sequence[Load]) -> str:
+        """Lift it by the first grasp in reach, or say why not. `NoPathError` if none is."""
+        refusal = NoPathError("there is no room to set it down")
+        for load in loads[:_MOST_GRASPS]:
             self._open(load)
             try:
-                self._moves.to_grasp(tray, grasp.pose)
+                self._moves.to_grasp(load.tray, load.grasp.pose)
             except NoPathError as error:
                 refusal = error
                 continue
             return self._close(load)
         raise refusal
 
-    def put(self, heap: Heap) -> bool:
-        """Into that bin. False if it has no room."""
-        if (load := self.load) is None:
-            return True
+    def place_in(self, heap: Heap, load: Load) -> Array | None:
+        """`bin_T_tool` for setting it down, or None if there is no room."""
         turn = self._moves.turn_in(load.tray, heap.bin)
         if (xyz := heap.place(*load.bounds(turn, fingers=True))) is None:
-            return False
+            return None
         bin_T_tool = transform(xyz, (0, 0, 0))
         bin_T_tool[:3, :3] = turn
+        return bin_T_tool
+
+    def put(self, load: Load, heap: Heap, bin_T_tool: Array) -> Pose:
+        """Set it down there, and return that place in the world."""
+        xyz, turn = bin_T_tool[:3, 3], bin_T_tool[:3, :3]
         place = Pose.from_matrix(heap.bin.pose.matrix @ bin_T_tool)
         self._moves.over(heap.bin, place)
         if self.check():
@@ -56,11 +57,11 @@ class Hand:
             self._open(load)
             heap.add(xyz, *load.bounds(turn, fingers=False))
             self.load = None
-            self._count("binned")
+            self._count(load.outcome)
         else:
             heap.forget()  # It may have fallen in.
         self._moves.rise()
-        return True
+        return place
 
     def check(self) -> bool:
         """Whether it still holds its part. If not, the books are put right."""
@@ -77,7 +78,7 @@ class Hand:
         if load.stage == "opening" and load.into:
             load.into.count += 1
         if load.stage != "closing":
-            self._count("binned" if load.stage == "opening" else "dropped")
+            self._count(load.outcome if load.stage == "opening" else "dropped")
         return False
 
     def resume(self) -> None:

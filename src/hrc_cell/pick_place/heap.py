@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from hrc_cell.cell.pick_place import Bin
+from hrc_cell.cell.pick_place import Bin, Tray
 from hrc_cell.robot.frames import Array, inverse
 
 _CELL = 0.005
@@ -15,6 +15,8 @@ _DROP = 0.006
 """m between a part and the heap when it is let go."""
 _LEVEL = 0.004
 """m within which two places count as equally low."""
+_ELBOW_ROOM = (0.02, 0.01, 0.003)
+"""m round a part that is set down in a tray: the most for which there is a place."""
 
 
 class Heap:
@@ -28,11 +30,6 @@ class Heap:
         shape = np.ceil(2 * self._half / _CELL).astype(int)
         self._centres = (np.indices(shape).T.swapaxes(0, 1) + 0.5 - shape / 2) * _CELL
         self._heights: Array | None = None
-
-    @property
-    def is_known(self) -> bool:
-        """If not, it needs a look."""
-        return self.bin.capacity is not None or self._heights is not None
 
     def forget(self) -> None:
         """Somebody may have changed it."""
@@ -77,3 +74,20 @@ class Heap:
             offset = self._centres - place[:2]
             covered = ((offset >= low[:2] - _CELL / 2) & (offset <= high[:2] + _CELL / 2)).all(2)
             self._heights[covered] = np.maximum(self._heights[covered], place[2] + high[2] - _DROP)
+
+
+class Floor(Heap):
+    """A tray, in which a part is set down only where nothing lies."""
+
+    def __init__(self, tray: Tray) -> None:
+        size = (*tray.size, max(tray.height, 0.01))
+        super().__init__(Bin(name=tray.name, takes=["*"], pose=tray.pose, size=size, margin=0))
+
+    def place(self, low: Array, high: Array) -> Array | None:
+        """Likewise."""
+        for room in _ELBOW_ROOM:
+            beside = np.array([room, room, 0])
+            at = super().place(low - beside, high + beside)
+            if at is not None and at[2] + low[2] < _DROP + _LEVEL:
+                return at
+        return None

@@ -17,6 +17,8 @@ _BELOW, _ABOVE = 0.02, 0.02
 class Verdict(NamedTuple):
     """Of one look."""
 
+    here: list[Sighting]
+    """Those that are, or may be, in the tray."""
     to_take: list[Sighting]
     """In the order of the sightings, which is topmost first."""
     left: list[str]
@@ -29,7 +31,7 @@ class Judge:
 
     def __init__(self, settings: PickPlace, tray: Tray) -> None:
         self._settings, self._tray = settings, tray
-        self._wanted = {label for one in tray.bins for label in one.takes}
+        self.wanted = {label for one in tray.bins for label in one.takes}
         self._tray_T_world = inverse(tray.pose.matrix)
         self._seen: list[tuple[Array, Sighting]] = []
         self._failures: list[tuple[Array, str]] = []
@@ -43,18 +45,18 @@ class Judge:
             earlier = self._history(one)
             if one.label in no_room_for:
                 reason = "no bin has room"
-            elif one.label not in self._wanted:
+            elif one.label not in self.wanted:
                 labels = {other.label for other in earlier}
-                in_doubt |= 0 < len(earlier) < self._settings.looks or bool(labels & self._wanted)
+                in_doubt |= 0 < len(earlier) < self._settings.looks or bool(labels & self.wanted)
                 reason = ""
             elif not (reason := self._given_up(one)):
                 if not (reason := self._doubt(one, earlier)):
                     to_take.append(one)
                     continue
                 in_doubt = True
-            if one.pose or one.label in self._wanted:
+            if one.pose or one.label in self.wanted:
                 left.append(f"{one.label}: {reason}" if reason else one.label)
-        return Verdict(to_take, left, in_doubt)
+        return Verdict(here, to_take, left, in_doubt)
 
     def failed(self, part: Sighting, reason: str, *, for_good: bool = False) -> None:
         """An attempt has come to nothing."""

@@ -23,17 +23,24 @@ class Load:
     tray: Tray
     part: Part
     grasp: Grasp
+    aside: bool = False
+    """Whether it goes back into its tray, and into no bin."""
     stage: Literal["closing", "carried", "opening"] = "closing"
     into: Heap | None = None
     """Where it is being let go."""
 
     @classmethod
-    def of(cls, sighting: Sighting, grasp: Grasp, tray: Tray) -> "Load":
+    def of(cls, sighting: Sighting, grasp: Grasp, tray: Tray, *, aside: bool) -> "Load":
         """As it will sit in the gripper."""
         centre = sighting.pose or grasp.pose
         held = Pose.from_matrix(inverse(grasp.pose.matrix) @ centre.matrix)
         part = Part(sighting.size, tuple(held.xyz.tolist()), tuple(held.rpy.tolist()))
-        return cls(sighting.label, tray, part, grasp)
+        return cls(sighting.label, tray, part, grasp, aside)
+
+    @property
+    def outcome(self) -> str:
+        """What it counts as, once it is set down."""
+        return "moved" if self.aside else "binned"
 
     def bounds(self, turn: Array, *, fingers: bool) -> tuple[Array, Array]:
         """The lowest and highest corner of a box round it, from the tool point so turned."""

@@ -16,6 +16,8 @@ class Tally:
     holding: str = ""
     """The label of the part in the gripper."""
     binned: int = 0
+    moved: int = 0
+    """Parts set down elsewhere in their tray."""
     missed: int = 0
     """Grasps that took nothing, or not as planned."""
     dropped: int = 0

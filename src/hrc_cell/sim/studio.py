@@ -27,7 +27,7 @@ from hrc_cell.vision.images import Box, Rgb
 
 UNCLEAR = "unclear"
 """The label of a part that is overturned, half hidden or at the picture's edge."""
-PHOTOS = 80
+PHOTOS = 160
 _RECIPE = 1
 """Names the cached model, so raise it when the photos or the training change."""
 _UPRIGHT, _MOSTLY_SEEN, _BARELY_SEEN = math.cos(0.9), 0.85, 0.15
@@ -53,6 +53,13 @@ def photos(cell: Cell, count: int, seed: int) -> Iterator[tuple[Rgb, list[Box]]]
         camera.place(view, parts.placed())
         seen = [one for one in camera.truth() if one.visible > _BARELY_SEEN]
         yield camera.picture().rgb, [_label(one, labels[one.part.kind]) for one in seen]
+
+
+def learns_its_parts(cell: Cell) -> bool:
+    """Whether it is simulated, names no model, and has all that it takes to train one."""
+    settings = cell.settings
+    unnamed = settings.vision is not None and settings.vision.model is None
+    return cell.arm.simulated and unnamed and bool(settings.pick_place and settings.sim.part_kinds)
 
 
 def cached_model(cell: Cell) -> Path:
