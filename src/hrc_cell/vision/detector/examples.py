@@ -49,10 +49,11 @@ def prepare(examples: Iterable[Example]) -> Course:
     classes = tuple(sorted({name for _, _, names in kept for name in names}))
     if not classes:
         raise InputError("No photo has a labelled part. Draw a box round each part first.")
-    if len(classes) > MAX_CLASSES or not all(0 < len(name) <= MAX_NAME for name in classes):
+    named = all(0 < len(name) <= MAX_NAME and name.isprintable() for name in classes)
+    if len(classes) > MAX_CLASSES or not named:
         raise InputError(
             f"A detector takes at most {MAX_CLASSES} classes, with names of 1 to {MAX_NAME} "
-            f"characters. These labels have {len(classes)}."
+            f"printable characters. These labels have {len(classes)}."
         )
     longest = float(np.median([max(rgb.shape) for rgb, _, _ in kept]))
     shares = [np.sqrt(sizes(boxes).prod(axis=1)) / max(rgb.shape) for rgb, boxes, _ in kept]

@@ -26,6 +26,9 @@ _BATCH = 64
 _DROPPED = 0.15
 _SMOOTHING = 0.01
 _BOX_UNIT = 0.2
+_ANGLES = (0, 135, 270)
+_PIXELS = 42 * 96**2
+"""Of all the crops of one picture, beyond which no further angle is tried."""
 
 
 class Crops(NamedTuple):
@@ -39,21 +42,26 @@ class Crops(NamedTuple):
 def judge(
     backbone: Backbone, weights: Weights, rgb: Rgb, boxes: Array, zoom: float
 ) -> tuple[Array, Array, Array]:
-    """For each box: the chance that it holds a part, that of each class, and a better box."""
+    """For each box: the chance that it holds a part, that of each class, and a better box.
+
+    Where the boxes are few, each is seen at several angles, and the chances are averaged.
+    """
     size = STRIDE * round(len(weights["place"]) ** 0.5)
     sides, middles = _sides(boxes, zoom), centres(boxes)
+    angles = _ANGLES[: max(1, _PIXELS // (len(boxes) * size**2))]
     views = [
-        cut(rgb, middle, np.eye(2) * side / size, size)
+        cut(rgb, middle, turn(np.radians(angle)) * side / size, size)
+        for angle in angles
         for middle, side in zip(middles, sides, strict=True)
     ]
     features = [backbone.coarse(np.array(views[at : at + 8])) for at in range(0, len(views), 8)]
     rows = layers.standardised(weights, np.concatenate(features))
-    _, named, framed = _forward(weights, rows, _size_input(sides, zoom))
-    output, sides = framed[-1], sides[:, None]
-    shift = np.clip(_BOX_UNIT * output[:, 1:], -3, 1).astype(float)
+    _, named, framed = _forward(weights, rows, np.tile(_size_input(sides, zoom), len(angles)))
+    present = layers.sigmoid(framed[-1][:, 0]).reshape(len(angles), -1)
+    chances = layers.softmax(named[-1]).reshape(len(angles), len(boxes), -1)
+    shift, sides = np.clip(_BOX_UNIT * framed[-1][: len(boxes), 1:], -3, 1), sides[:, None]
     better = around(middles + sides * shift[:, :2], sides * np.exp(shift[:, 2:] - 0.5))
-    chances = layers.softmax(named[-1]).astype(float)
-    return layers.sigmoid(output[:, 0]).astype(float), chances, better
+    return present.mean(axis=0, dtype=float), chances.mean(axis=0, dtype=float), better
 
 
 def jittered(box: Array, spread: float, rng: np.random.Generator) -> Array:

@@ -27,15 +27,14 @@ MAX_NAME = 100
 LEAST_NEARNESS = 0.2
 _SAME_PART = 0.5
 """The overlap above which two boxes, of whatever classes, are taken for one part."""
+_Name = Annotated[str, Field(max_length=MAX_NAME, pattern=r"^[^\x00-\x1f\x7f-\x9f]+$")]
 
 
 class Header(Settings):
     """What a model file holds beside its weights."""
 
     version: Literal[1] = 1
-    classes: tuple[Annotated[str, Field(min_length=1, max_length=MAX_NAME)], ...] = Field(
-        min_length=1, max_length=MAX_CLASSES
-    )
+    classes: tuple[_Name, ...] = Field(min_length=1, max_length=MAX_CLASSES)
     side: int = Field(ge=16, le=MAX_SIDE)
     """The longer side of a photo as the finder sees it."""
     threshold: float = Field(ge=0, le=1)
@@ -81,7 +80,7 @@ class Detector:
             zoom = min(1, side / max(photo.shape))
             present, chances, boxes = judge(self._backbone, self._judge, photo, rough, zoom)
         present *= np.minimum(1, nearness / 0.7) ** 0.5
-        boxes = np.clip((0.7 * boxes + 0.3 * rough) / factors, 0, rgb.shape[1::-1] * 2)
+        boxes = np.clip((0.8 * boxes + 0.2 * rough) / factors, 0, rgb.shape[1::-1] * 2)
         present *= sizes(boxes).min(axis=1) >= 1
         # By presence, so that a part in doubt cannot pass on a poorer crop that looks surer.
         kept, boxes = merge(boxes, present * nearness, _SAME_PART, MAX_PARTS)

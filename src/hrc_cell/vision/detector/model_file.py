@@ -20,7 +20,7 @@ from hrc_cell.vision.detector.pretrained import Tensors
 MAX_BYTES = 64 * 2**20
 MAX_THREADS = 64
 _MAX_TENSORS = 1000
-_MAX_WIDTH = 4096
+_MAX_WIDTH, _MAX_STEM = 2048, 128
 _MAX_KERNEL = 7
 _MAX_CROP_CELLS = 100
 
@@ -76,6 +76,7 @@ def _within_limits(tensors: Tensors) -> bool:
     return (
         len(tensors) <= _MAX_TENSORS
         and len(np.atleast_1d(tensors.get("judge/place", []))) <= _MAX_CROP_CELLS
+        and len(np.atleast_1d(tensors.get("backbone/conv1.weight", []))) <= _MAX_STEM
         and all(
             value.dtype in (np.float32, np.int8, np.int32)
             and 0 < min(value.shape, default=0) <= max(value.shape) <= _MAX_WIDTH

@@ -13,6 +13,7 @@ _UNREAD_PHOTOS = (".heic", ".heif", ".avif", ".gif")
 """Listed too, so that the user is told of them."""
 _PHOTO_FOLDERS = ("images", "jpegimages", "img", "imgs", "photos")
 _LABEL_FOLDERS = ("labels", "annotations", "Annotations", "xmls")
+_TABLE_NAMES = {"labels", "annotations", "_annotations", "result", "instances", "instances_default"}
 _SKIPPED = ("__MACOSX", "SegmentationClass", "SegmentationObject")
 _LEVELS_ABOVE = 2
 
@@ -54,12 +55,14 @@ class Layout:
         name, parent = self.folder.name.casefold(), _above(self.folder, 1)
         names = {name, *(f"{name}_{end}" for end in ("labels", "annotations"))}
         names |= {f"{start}_{name}" for start in ("labels", "annotations", "instances")}
+        if name in _PHOTO_FOLDERS:
+            names |= _TABLE_NAMES
         places = [parent, parent / "annotations", _above(self.folder, 2) / "annotations"]
         outside = [
             path
             for place in places
             for path in listing(place)
-            if path.stem.casefold() in names or (name in _PHOTO_FOLDERS and place != places[2])
+            if path.stem.casefold().removesuffix(".coco") in names
         ]
         return [path for path in self.files + outside if path.suffix.lower() == suffix]
 

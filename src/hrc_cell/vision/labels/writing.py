@@ -57,7 +57,7 @@ def _yolo_files(
     for home in sorted({photo.path.parent for photo in photos}):
         place, *others = layout.label_folders(home)
         used = (other for other in (place, *others) if any(map(_is_labels, other.glob("*.txt"))))
-        place = next(used, place)
+        place = next(used, place if "images" in home.absolute().parts[-2:] else home)
         if listed := yolo.find_classes([place, home, *layout.around(place)]):
             numbers = {name: number for number, name in yolo.read_classes(listed).items()}
         else:
