@@ -62,7 +62,7 @@ def test_any_driver_is_heard_and_a_silent_topic_is_named(qos, monkeypatch):
         streams, silent = 2, f"{NAMESPACE}/{topics.depth}"
         warnings.clear()
         with pictures.listening():
-            client.wait(lambda: warnings, "a warning", PATIENCE)
+            client.wait(lambda: any("nothing comes" in w for w in warnings), "a warning", PATIENCE)
             client.wait(lambda: silent in pictures.problem(), "the silence", PATIENCE)
             with pytest.raises(NoAnswerError, match=silent):
                 pictures.take(0.1)

@@ -141,7 +141,7 @@ class PictureInput:
             e.qos_profile.reliability for e in self._node.get_publishers_info_by_topic(topic)
         ]
         lossy = ReliabilityPolicy.BEST_EFFORT
-        return lossy if lossy in offered else ReliabilityPolicy.RELIABLE
+        return lossy if lossy in offered or not offered else ReliabilityPolicy.RELIABLE
 
     def _subscribe(self, stream: str, reliability: Any) -> Any:
         return self._node.create_subscription(

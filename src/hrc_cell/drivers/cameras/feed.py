@@ -3,6 +3,7 @@
 import select
 import time
 from contextlib import suppress
+from typing import cast
 
 from hrc_cell import processes
 from hrc_cell.cell.cameras import Camera
@@ -62,9 +63,8 @@ class CameraFeed:
         if isinstance(news, str):
             self.fault = news
             return None
-        picture: Picture
-        (self.name, picture), self.fault = news, ""
-        return picture
+        self.name, self.fault = news[0], ""
+        return cast("Picture", news[1])
 
     def _replace(self, fault: str) -> None:
         self.close(0.0)

@@ -64,7 +64,7 @@ class ColourSensor:
         self._tint = 255 * np.diag([1 + warmth / 4, 1, 1 - warmth / 4])
         self._falloff = (1 - 0.3 * (x * x + y * y)) * (1 + 0.6 * (right * x + down * y))
         scales = ((2, 0.015), (8, 0.012), (48, 0.02))
-        self._grain = sum(self._tile(cell) * share for cell, share in scales)
+        self._grain = np.sum([self._tile(cell) * share for cell, share in scales], axis=0)
 
     def expose(
         self, view: View, world_T_camera: Array, ink: Plane | float = 1.0

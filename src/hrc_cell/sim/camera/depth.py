@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from hrc_cell.cell.cameras import SimCameraFlaws
 from hrc_cell.sim.camera.colour import Noise, Plane
@@ -47,9 +48,9 @@ class DepthSensor:
         depth += flaws.depth_noise * depth * depth * ripple * (1 + gloss)
         depth = np.rint(depth * 1000) / np.float32(1000)
         depth[lost | (depth <= 0)] = np.nan
-        return depth
+        return np.asarray(depth, np.float32)
 
-    def _hidden_from_the_second_lens(self, depth: Plane) -> np.typing.NDArray[np.bool_]:
+    def _hidden_from_the_second_lens(self, depth: Plane) -> NDArray[np.bool_]:
         """A band at the left of whatever stands out."""
         there = self._columns - self._parallax / depth
         leftmost = np.minimum.accumulate(there[:, ::-1], axis=1)[:, ::-1]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
@@ -167,7 +166,7 @@ def shade(
             edge = near[1] != own or near[2] != own or near[3] != own or near[4] != own
             red = green = blue = 0.0
             for sample in range(4 if edge else 1):
-                n, x, y, z = own, xs[i, j], ys[i, j], np.float64(depth[i, j])
+                n, x, y, z = own, xs[i, j], ys[i, j], 1.0 * depth[i, j]
                 if edge:
                     n, x, y, z = _sample(table, near, x, y, z, step, sample)
                 if n < 0:

@@ -32,7 +32,8 @@ class Rays:
     def windows(self, solids: Solids) -> NDArray[np.int64]:
         """For each solid, the first and the last but one of the columns, then rows, it may fill."""
         extents, corners = np.empty((len(solids.kinds), 4)), np.empty((8, 3))
-        kernels.extents(*map(np.ascontiguousarray, (solids.axes, solids.centres)), corners, extents)
+        axes, centres = np.ascontiguousarray(solids.axes), np.ascontiguousarray(solids.centres)
+        kernels.extents(axes, centres, corners, extents)
         return np.column_stack(
             [
                 span.searchsorted(extents[:, 2 * axis + end])
