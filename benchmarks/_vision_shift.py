@@ -65,26 +65,20 @@ def shift(model: Path, name: str, robot: str, parts: int, seed: int, **more: Any
     """Counts, and the greatest of two figures."""
     with simulate(name, robot=robot, seed=seed, model=model) as cell:
         cell.remove_parts()
-        reasons = Counter[str]()
         sorter = Sorter(cell, **more)
         stage = LockStepStage(cell, sorter)
         worker = Worker(cell.settings, stage, seed)
         worker.work(parts, BATCH, GOOD, IMPATIENCE)
         stage.job.cancel()
         tally, handling, judge = sorter.tally, cell.handling(), stage.judge
-        wanted = worker.wanted
-        return reasons + Counter(
-            good=sum(n for label, n in worker.presented.items() if label in wanted),
-            bad=sum(n for label, n in worker.presented.items() if label not in wanted),
-            good_binned=sum(n for label, n in worker.binned.items() if label in wanted),
-            bad_binned=sum(n for label, n in worker.binned.items() if label not in wanted),
+        return Counter(
+            worker.score(),
             claimed=tally.binned,
             moved=tally.moved,
             missed=tally.missed,
             dropped=tally.dropped,
             entries=judge.entries,
             walked_in_on_the_arm=judge.intrusions,
-            bins_emptied=worker.emptied,
             collisions=cell.truth().collisions,
             strikes=handling.strikes,
             seconds=round(cell.time),

@@ -11,6 +11,7 @@ from hrc_cell.cli import (
     calibrate,
     cell,
     demo,
+    demo_pick_place,
     doctor,
     export,
     force,
@@ -37,6 +38,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(launch.launch)
+demo.app.command("pick-place")(demo_pick_place.pick_place)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")

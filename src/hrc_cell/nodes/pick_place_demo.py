@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from geometry_msgs.msg import Point as PointMessage
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import CompressedImage, JointState
 
 from hrc_cell.cell.common import Point
 from hrc_cell.cell.load import Cell
@@ -15,7 +15,8 @@ from hrc_cell.msg import SimPart, SimParts, SimTruth
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.pick_place_client import Run
-from hrc_cell.nodes.runtime import RELIABLE
+from hrc_cell.nodes.runtime import LATCHED, RELIABLE
+from hrc_cell.nodes.sightings import ANNOTATED, JPEG
 from hrc_cell.robot.frames import Array
 from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.station_judge import StationJudge
@@ -36,6 +37,9 @@ class LiveStage:
         model = build_world(cell).model
         self._joints = [model.joint(index).name for index in range(model.njnt)]
         self.judge = StationJudge(model, cell.settings.stations)
+        self.first_looks: dict[str, bytes] = {}
+        """By tray, the file of the first annotated image."""
+        client.watch(CompressedImage, ANNOTATED + JPEG, LATCHED, self._on_look)
         client.watch(SimTruth, _TRUTH)
         client.watch(SimParts, _PARTS)
         client.watch(JointState, cell.joint_topic, then=self._on_joints)
@@ -53,8 +57,7 @@ class LiveStage:
         self.run.get_ready()
         client.wait(lambda: {_TRUTH, _PARTS} <= client.latest.keys(), "the simulator", _PATIENCE)
         client.wait(self._change.service_is_ready, _CHANGE, _PATIENCE)
-        for name in listeners:
-            client.wait(lambda name=name: self._listens(name), name, _PATIENCE)  # type: ignore[misc]
+        client.wait(lambda: all(map(self._listens, listeners)), " and ".join(listeners), _PATIENCE)
         client.reset_simulation()
 
     def walk(self, points: Sequence[Point]) -> None:
@@ -109,6 +112,10 @@ class LiveStage:
     def _on_tally(self, tally: Any) -> None:
         self._tally = tally
         self._tell(tally)
+
+    def _on_look(self, image: Any) -> None:
+        if self._tally:
+            self.first_looks.setdefault(self._tally.tray, bytes(image.data))
 
     def _on_joints(self, state: Any) -> None:
         at, truth = (

@@ -1,5 +1,6 @@
 """A cell simulated in this process: its time, what is seen of it, and what a test does to it."""
 
+import logging
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -103,7 +104,12 @@ class Observer(Link):
     def use_model(self, model: Path | None) -> "Eye":
         """Load the detector: this one, or else the cell's."""
         from hrc_cell.scripting.offline_eye import Eye
+        from hrc_cell.sim import studio
 
+        if model is None and studio.learns_its_parts(self.cell):
+            if not studio.cached_model(self.cell).exists():
+                logging.getLogger(__name__).warning("Training a detector on renders, once.")
+            model = studio.trained_model(self.cell, lambda *_: None)
         self._eye = Eye(self, model)
         return self._eye
 

@@ -1,13 +1,13 @@
 """A simulated person who fills the trays in turn, empties full bins, and keeps the true score."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from hrc_cell.cell.common import Point
-from hrc_cell.cell.pick_place import Bin, Tray
+from hrc_cell.cell.pick_place import Bin, PickPlace, Tray
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError
 from hrc_cell.robot.frames import Array, inverse
@@ -40,23 +40,37 @@ class Stage(Protocol):
         """Those that the arm has reported."""
 
 
-class Worker:
-    """`presented` and `binned` count by label; `spared` lists the wanted parts that were left."""
+def require_a_round(settings: CellFile) -> PickPlace:
+    """Raises `InputError` if the cell lacks what the person needs."""
+    if not (settings.pick_place and settings.sim.round and settings.sim.visitor):
+        raise InputError("give the cell file 'pick_place', 'sim.round' and 'sim.visitor'")
+    if not settings.sim.part_kinds:
+        raise InputError("give the cell file the parts to simulate, as 'sim.part_kinds'")
+    return settings.pick_place
 
-    def __init__(self, settings: CellFile, stage: Stage, seed: int) -> None:
-        group, sim = settings.pick_place, settings.sim
-        if not (group and sim.round and sim.visitor and sim.part_kinds):
-            raise InputError("give the cell file 'pick_place', and 'sim.round' with its visitor")
+
+class Worker:
+    """`spared` lists the wanted parts that the arm has left."""
+
+    def __init__(
+        self,
+        settings: CellFile,
+        stage: Stage,
+        seed: int,
+        say: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        group, sim, self._say = require_a_round(settings), settings.sim, say
         self._trays = {tray.name: tray for tray in group.trays}
         self._round, self._kinds, self._stage = sim.round, sim.part_kinds, stage
         self._labels = {kind.name: kind.label or kind.name for kind in self._kinds}
-        self._random, self._at = np.random.default_rng([seed, 8]), sim.visitor.route[0]
+        self._random = np.random.default_rng([seed, 8])
+        self._at = sim.visitor.route[0] if sim.visitor else sim.round[0].outside[0]
         self._batches: dict[str, list[int]] = {}
         self._way_out: list[Point] = []
-        self.wanted = {name for tray in group.trays for one in tray.bins for name in one.takes}
-        self.presented, self.binned = Counter[str](), Counter[str]()
+        self._wanted = {name for tray in group.trays for one in tray.bins for name in one.takes}
+        self._presented, self._binned = Counter[str](), Counter[str]()
         self.spared: list[Placed] = []
-        self.intrusions = self.emptied = 0
+        self._emptied = 0
 
     def work(self, parts: int, batch: range, good: float, impatience: float) -> None:
         """Until that many parts have been put out, and the arm has done with them.
@@ -72,21 +86,40 @@ class Worker:
             self._way_out = []
             intrudes = tray.name in stage.unfinished() and self._random.random() < impatience
             if intrudes:
+                self._say(f"the person goes to {tray.name} without waiting for the arm")
                 stage.sleep(self._random.uniform(0, 10))
                 self._go([stop.place])
                 stage.sleep(_WORK)
                 self._go(stop.outside[-1:])
-                self.intrusions += 1
             self._waits_outside([tray.name])
             full = [one for one in tray.bins if one.name in stage.full_bins()]
             if parts or full:
+                self._say(f"the person {'empties a bin at' if full else 'fills'} {tray.name}")
                 self._go([stop.place])
                 stage.sleep(_WORK)
                 count = min(parts, int(self._random.choice(batch)))
                 parts -= self._empty(full) if full else self._refill(tray, count, good)
                 self._way_out = stop.outside[-1:]
+        self.close_the_books()
+
+    def close_the_books(self) -> None:
+        """Count the parts that are still out, as they lie now."""
         for tray in self._trays.values():
             self._score(tray)
+
+    def score(self) -> dict[str, int]:
+        """A good part is one that a bin takes."""
+
+        def total(counts: Counter[str], *, good: bool) -> int:
+            return sum(n for label, n in counts.items() if (label in self._wanted) == good)
+
+        return {
+            "good": total(self._presented, good=True),
+            "good_binned": total(self._binned, good=True),
+            "bad": total(self._presented, good=False),
+            "bad_binned": total(self._binned, good=False),
+            "bins_emptied": self._emptied,
+        }
 
     def _waits_outside(self, trays: Collection[str]) -> bool:
         """Until the arm has done with these. Says whether a bin is full then."""
@@ -112,20 +145,20 @@ class Worker:
             for numbers in self._batches.values():
                 if part.number in numbers:
                     numbers.remove(part.number)
-                    self.binned[self._labels[part.kind]] += 1
+                    self._binned[self._labels[part.kind]] += 1
         self._stage.change([], [part.number for part in inside])
-        self.emptied += 1
+        self._emptied += 1
         return 0
 
     def _refill(self, tray: Tray, count: int, good: float) -> int:
         left = self._score(tray)
         chosen = []
         for is_good in self._random.random(count) < good:
-            fit = [k for k in self._kinds if (self._labels[k.name] in self.wanted) == is_good]
+            fit = [k for k in self._kinds if (self._labels[k.name] in self._wanted) == is_good]
             chosen.append((fit or self._kinds)[self._random.integers(len(fit or self._kinds))])
         parts = arrange(chosen, tray.pose.matrix, tray.size, self._random)
         self._batches[tray.name] = self._stage.change(parts, left)
-        self.presented.update(self._labels[kind] for kind, _ in parts)
+        self._presented.update(self._labels[kind] for kind, _ in parts)
         return len(parts)
 
     def _score(self, tray: Tray) -> list[int]:
@@ -133,10 +166,10 @@ class Worker:
         numbers, left = self._batches.pop(tray.name, []), []
         for part in (part for part in self._stage.parts() if part.number in numbers):
             if _is_in(part, tray.bins):
-                self.binned[self._labels[part.kind]] += 1
+                self._binned[self._labels[part.kind]] += 1
             else:
                 left.append(part.number)
-                self.spared += [part] * (self._labels[part.kind] in self.wanted)
+                self.spared += [part] * (self._labels[part.kind] in self._wanted)
         return left
 
 
