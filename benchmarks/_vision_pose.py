@@ -49,17 +49,44 @@ def measure(model: Path, cell: Cell, pictures: int = 90, seed: int = 2025) -> di
                 rows[group_of(seen.part, heaped=heaped)].append(row)
     return {
         **{group: _summary(rows[group]) for group in GROUPS},
+        "share_of_heaps_emptied": emptied(cell, looker, pictures // 18, seed + 1),
         "grasps_ms": round(float(np.median(times)), 1),
     }
 
 
-def scenes(cell: Cell, count: int, seed: int) -> Iterator[tuple[list[Placed], Array, bool]]:
+def emptied(cell: Cell, looker: Looker, heaps: int, seed: int) -> float | None:
+    """The share of heaped parts that get a grasp in their turn. Each is taken away, not picked."""
+    camera, gone, total = SimCamera(cell, seed=seed), 0, 0
+    for parts, world_T_camera, _ in scenes(cell, heaps, seed, every=1):
+        loose = LooseParts(cell)
+        loose.add([], [part.number for part in loose.placed()])
+        for part in parts:
+            with suppress(InputError):
+                loose.add([(part.kind, part.world_T_part)])
+        total += len(loose.placed())
+        while left := loose.placed():
+            camera.place(world_T_camera, left)
+            found = looker.look(camera.picture(), world_T_camera).found
+            hold = next((one.holds[0] for one in found if one.holds), None)
+            if hold is None or strikes(cell, hold, left):
+                break
+            body = next(one for one in found if one.holds).body
+            seen = max(camera.truth(), key=lambda one: one.mask[body.window][body.own].sum())
+            loose.add([], [seen.part.number])
+            loose.settle(0.5)
+            gone += 1
+    return round(gone / total, 3) if total else None
+
+
+def scenes(
+    cell: Cell, count: int, seed: int, every: int = 3
+) -> Iterator[tuple[list[Placed], Array, bool]]:
     """Parts at rest, a camera 0.3 to 0.4 m over them, and whether they are a heap."""
     random, loose = np.random.default_rng([seed, 11]), LooseParts(cell)
     kinds, tray = cell.settings.sim.part_kinds, cell.settings.pick_place.trays[0]
     for index in range(count):
         loose.add([], [part.number for part in loose.placed()])
-        if heaped := index % 3 == 2:
+        if heaped := (index + 1) % every == 0:
             place = tray.bins[0].pose.matrix
             for kind in random.integers(len(kinds), size=_IN_A_HEAP):
                 turn = random.uniform(-1, 1, 3) * (0.3, 0.3, math.pi)

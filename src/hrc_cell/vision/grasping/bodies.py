@@ -18,7 +18,13 @@ _MOST_RAISED = 0.75
 
 
 def block(
-    scene: Scene, window: Window, outline: Outline, taken: Mask, tolerance: float, floor: float
+    scene: Scene,
+    window: Window,
+    outline: Outline,
+    taken: Mask,
+    inside: Mask,
+    tolerance: float,
+    floor: float,
 ) -> tuple[Body, float]:
     """A box under the outline, and the share of the outline in which the camera sees through it."""
     pose, length, width = _upright(outline.world_T_centre, outline.length, outline.width)
@@ -41,7 +47,8 @@ def block(
         beside = scene.heights[window][(out > 0.003) & (out < 0.01) & (z < -2 * tolerance)]
         if 2 * (beside < floor + _RESTING).sum() < len(beside):
             below = min(below, width)
-    foreign = _foreign(points, raised, out, taken, 2.2 * pixel)
+    foreign = _foreign(points, raised, np.where(inside, out, np.abs(out)), taken, 2.2 * pixel)
+    foreign |= raised & ~inside
     pieces = raised & ~foreign & (out < 0.25 * length)
     pieces &= grown(grown(pieces, -1) & (out < -3 * pixel), 8)
     inner = in_plane < -2 * pixel
@@ -55,9 +62,8 @@ def block(
     tops = cv2.medianBlur(np.where(pieces, z, np.float32(0)), 5)
     solid = points[:, grown(pieces, -1)].T
     flat = face & own & ~grown(np.abs(z) > 2 * tolerance, 1)
-    body = Body(
-        pose, length, width, below, float(tops.max()), window, own, flat, solid, covered=covered
-    )
+    size = length, width, below, float(tops.max())
+    body = Body(pose, *size, floor, window, own, flat, solid, covered=covered)
     return body, float((z[inner] < -2 * tolerance).sum() / count)
 
 
@@ -84,7 +90,7 @@ def lump(
     above = max(float(np.quantile(points[:, 2], 0.98)), 0.0)
     own, below = grown(core, 1), float(pose[2, 3] - floor)
     flat = body.flat if body and has_face else np.zeros_like(own)
-    return Body(pose, length, width, below, above, window, own, flat, points, boxy=False)
+    return Body(pose, length, width, below, above, floor, window, own, flat, points, boxy=False)
 
 
 def _upright(pose: Array, length: float, width: float) -> tuple[Array, float, float]:

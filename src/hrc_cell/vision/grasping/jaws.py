@@ -19,6 +19,8 @@ _WANTED_GAP = 0.006
 _LEAST_BITE, _WANTED_SHARE, _BITES = 0.004, 0.65, 5
 _OFFSETS = (0.0, -0.3, 0.3, -0.6, 0.6)
 """Shares of half the part's length."""
+_LEANS = (-0.35, 0.35, -0.7, 0.7)
+"""rad about the axis on which the jaws close, so that they still lie flat on the part."""
 _SAME_WAY, _MOST_SKEW = math.radians(4), math.radians(50)
 
 
@@ -32,8 +34,11 @@ class Jaws:
         self._gripper, self._under = hand.gripper, hand.clearance + settings.tip_margin
         self._depth = room.without(body)
 
-    def holds(self) -> list[Hold]:
-        """Those at which the fingers have room. Raises `UnfitError` if there is none."""
+    def holds(self, *, leaning: bool) -> list[Hold]:
+        """Those at which the fingers have room. Raises `UnfitError` if there is none.
+
+        They are upright or square to the part, or else `leaning` as away from a wall.
+        """
         body, stroke, settings = self._body, self._gripper.stroke, self._settings
         if body.width + 2 * settings.margin > stroke:
             raise UnfitError(
@@ -49,31 +54,33 @@ class Jaws:
         wanted = min(_WANTED_SHARE * body.below, self._fingers.length - body.above - self._under)
         if wanted < least:
             raise UnfitError("the fingers are too short to reach past what stands on it")
-        if not (ways := list(self._ways())):
+        if not (ways := list(self._ways(leaning=leaning))):
             raise UnfitError(too_steep(body, settings))
+        wanted = min(wanted, body.below - self._under)
         bites = np.linspace(wanted, least, _BITES)
         if holds := [hold for way in ways for hold in self._across(*way, bites)]:
             return holds
         raise UnfitError("there is no room for the fingers, or no depth where they would go")
 
-    def _ways(self) -> Iterator[tuple[Array, float, float]]:
+    def _ways(self, *, leaning: bool) -> Iterator[tuple[Array, float, float]]:
         """Frames whose y closes on two of its sides, with its length and width in each."""
         body, face = self._body, self._body.world_T_face
-        normal = face[:3, 2]
+        lowest = math.cos(self._settings.max_tilt) - 1e-9
         for along, length, width in (0, body.length, body.width), (1, body.width, body.length):
-            if width + 2 * self._settings.margin > self._gripper.stroke:
-                continue
             closing = face[:3, 1 - along]
             upright = np.array([0, 0, 1.0]) - closing * closing[2]
             upright /= np.linalg.norm(upright)
-            skew = math.acos(min(upright @ normal, 1.0))
-            if upright[2] < (lowest := math.cos(self._settings.max_tilt) - 1e-9):
+            if width + 2 * self._settings.margin > self._gripper.stroke or upright[2] < lowest:
                 continue
-            most = min(skew, math.acos(lowest / upright[2]))
-            for turn in [most] * (most > _SAME_WAY) + [0.0]:
-                share = math.sin(turn) / max(math.sin(skew), 1e-9)
-                up = share * normal + (math.cos(turn) - share * math.cos(skew)) * upright
-                if skew - turn < _MOST_SKEW:
+            aside, most = np.cross(closing, upright), math.acos(lowest / upright[2])
+            square = math.atan2(aside @ face[:3, 2], upright @ face[:3, 2])
+            nearest, tried = min(max(square, -most), most), list[float]()
+            for turn in np.clip(_LEANS, -most, most).tolist() if leaning else (nearest, 0.0):
+                if abs(turn - square) < _MOST_SKEW and all(
+                    abs(turn - t) > _SAME_WAY for t in tried
+                ):
+                    tried.append(turn)
+                    up = math.cos(turn) * upright + math.sin(turn) * aside
                     yield frame_on(face[:3, 3], up, face[:3, along]), length, width
 
     def _across(self, frame: Array, length: float, width: float, bites: Array) -> Iterator[Hold]:
@@ -89,7 +96,7 @@ class Jaws:
         # Bites count from the face's middle, so a sloping part needs deeper and shallower ones.
         tips = -np.linspace(bites[0] + rise / 2, bites[-1] - rise / 2, _BITES + round(rise / 0.003))
         top = min(self._room.top - frame[2, 3] + reach * np.abs(frame[2, :2]).sum(), fingers.length)
-        near, far = tips - self._under, np.arange(tips[-1], top / frame[2, 2], 5 * step)
+        near, far = tips - margin, np.arange(tips[-1], top / frame[2, 2], 5 * step)
         blocked = self._room.blocked(self._depth, frame, (x, y, near), unseen=True)
         blocked[-1] |= self._room.blocked(self._depth, frame, (x, y, far), unseen=False).any(axis=0)
         blocked = np.logical_or.accumulate(blocked[::-1])[::-1]
@@ -101,16 +108,25 @@ class Jaws:
             out = np.maximum(y - high, low - y)
             taken = blocked[:, :, np.abs(x - at) <= fingers.width / 2 + margin].any(axis=2)
             rooms = np.where(taken & (out > margin), out, out[[0, -1]].min()).min(axis=1) - step / 2
+            before = -math.inf
             for tip, room in zip(tips.tolist(), rooms.tolist(), strict=True):
                 bite = slope * at - tip
-                fit = self._opening(high - low, room)
-                if fit and bites[-1] - 1e-6 <= bite <= bites[0] + 0.002:
+                if room <= before or not bites[-1] - 1e-6 <= bite <= bites[0] + 0.002:
+                    continue
+                if fit := self._opening(high - low, room):
                     pose = frame.copy()
                     pose[:3, 3] += frame[:3, :3] @ (at, (low + high) / 2, tip)
+                    if not self._is_off_the_floor(pose, fit[0]):
+                        continue
+                    before = room  # A shallower one is of use only if it has more.
                     grip = width if self._body.boxy else high - low
                     skew = math.acos(min(normal[2], 1.0))
                     depth = min(bite / bites[0], 1.0)
                     yield Hold(pose @ DOWN, fit[0], grip, fit[1], depth, abs(share), skew)
+
+    def _is_off_the_floor(self, pose: Array, opening: float) -> bool:
+        half = self._fingers.width / 2, opening / 2 + self._fingers.thickness
+        return bool(pose[2, 3] - np.abs(pose[2, :2]) @ half >= self._body.floor + self._under)
 
     def _sides(self, between: Array, width: float) -> tuple[float, float]:
         """What the fingers must pass, given the part's points between them."""
@@ -125,6 +141,8 @@ class Jaws:
     def _opening(self, width: float, room: float) -> tuple[float, float] | None:
         """With what it leaves to spare, given the room on each side of the part."""
         margin, room = self._settings.margin, room - self._fingers.thickness
+        if room < 2 * margin:
+            return None
         gap = min(max(room / 2, margin), _WANTED_GAP)
         openings = {
             self._gripper.opening(width + 2 * one) for one in (gap, (gap + margin) / 2, margin)

@@ -15,7 +15,7 @@ from hrc_cell.vision.grasping.terms import Body, UnfitError
 from hrc_cell.vision.images import Box
 
 _FEWEST_PIXELS, _MOST_PLANES = 30, 3
-_GOOD_FIT, _POOR_FIT = 0.7, 0.4
+_GOOD_FIT, _POOR_FIT = 0.75, 0.35
 _MOST_SEEN_THROUGH = 0.15
 _CORNERS = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (-1, 0))))
 _SUNK = 0.005
@@ -105,8 +105,10 @@ class Patch:
         outline = self._levelled(outline)
         heights = self._heights(outline.world_T_centre[:3, 3], outline.world_T_centre[:3, 2])
         outline = self._evidence(heights).refine(outline, math.radians(1.2))
-        body, through = bodies.block(scene, window, outline, self._taken, self._tolerance, floor)
-        fit = self._overlap(body)
+        body, through = bodies.block(
+            scene, window, outline, self._taken, self._inside, self._tolerance, floor
+        )
+        fit = self._overlap(body) * (1 - min(body.covered, 0.3))
         return fit * (0.3 if size and through > _MOST_SEEN_THROUGH else 1 - through / 2), body
 
     def _levelled(self, outline: Outline) -> Outline:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,8 @@ from hrc_cell.vision.grasping.terms import Body, Found, Hold, UnfitError
 from hrc_cell.vision.images import Box, Picture
 
 MOST_PARTS, MOST_GRASPS = 100, 8
-_MOST_COVERED, _SAME_BOX, _SAME_HEIGHT = 0.03, 0.75, 0.005
+_UNCOVERED, _MOST_COVERED = 0.03, 0.08
+_SAME_BOX, _SAME_HEIGHT = 0.75, 0.005
 _BORDER, _SMALLEST_BOX = 1.5, 4
 _SAME_PLACE = 0.004
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0, 1.0])
@@ -121,14 +123,19 @@ class Surveyor:
             return one._replace(reason=f"something covers {min(body.covered, 1):.0%} of it")
         if room is None or (hand := self._hand) is None:
             return one._replace(reason="no gripper has 'fingers' or a 'cup_diameter'")
-        try:
-            if fingers := hand.gripper.fingers:
-                holds = Jaws(body, room, hand, fingers, self._settings).holds()
-            else:
-                holds = cup_holds(scene, body, room, hand.gripper.cup_diameter or 0, self._settings)
-            return one._replace(holds=self._best(holds, room, hand, camera))
-        except UnfitError as unfit:
-            return one._replace(reason=str(unfit))
+        if fingers := hand.gripper.fingers:
+            jaws = Jaws(body, room, hand, fingers, self._settings)
+            ways = [partial(jaws.holds, leaning=leaning) for leaning in (False, True)]
+        else:
+            diameter = hand.gripper.cup_diameter or 0.0
+            ways = [partial(cup_holds, scene, body, room, diameter, self._settings)]
+        reason = ""
+        for way in ways:
+            try:
+                return one._replace(holds=self._best(way(), room, hand, camera))
+            except UnfitError as unfit:
+                reason = reason or str(unfit)
+        return one._replace(reason=reason)
 
     def _best(self, holds: list[Hold], room: Room, hand: Hand, camera: Array) -> tuple[Hold, ...]:
         """Each both ways round, where the whole tool has room. The smaller turn comes first."""
@@ -170,7 +177,7 @@ def _require_whole(box: Box, scene: Scene) -> None:
 def _turn_of(one: Found) -> tuple[bool, float, int]:
     if (body := one.body) is None:
         return True, 0.0, 0
-    covered = round(body.covered, 1) + 1 if body.covered > _MOST_COVERED else 0.0
+    covered = round(body.covered, 1) + 1 if body.covered > _UNCOVERED else 0.0
     return False, covered, -round(body.world_T_face[2, 3] / _SAME_HEIGHT)
 
 

@@ -25,6 +25,8 @@ class Body:
     width: float
     below: float
     above: float
+    floor: float
+    """The world z of the table, or of the bin's floor."""
     window: Window
     own: Mask
     """Its pixels in the window."""
