@@ -1,5 +1,6 @@
 """The arm's moves between trays, views, parts and bins. The planner checks every one."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ _OVERHEAD = 0.045
 """m of the tool point above a tray's height or a bin's rim, while it travels."""
 _RUN_IN, _BLEND = 0.04, 0.01
 """m along the tool's own axis into a grasp, and round the corner before that."""
-_BESIDE = 0.04
+_BESIDE, _NEAR = 0.04, 0.15
 _UPRIGHT = 0.999
 
 
@@ -25,6 +26,7 @@ class Moves:
         """`camera_T_tool` is None if the camera is fixed."""
         self._arm, self._settings, self._camera_T_tool = arm, settings, camera_T_tool
         self._inside: Tray | None = None
+        self._astray = False
 
     @property
     def is_inside(self) -> bool:
@@ -34,24 +36,24 @@ class Moves:
     def enter(self, tray: Tray) -> None:
         """By way of the waiting places, so that it crosses no station on the way."""
         self.rise()
-        if self._inside != tray:
-            self.withdraw()
+        if self._inside != tray or self._astray:
+            if not self._astray:
+                self.withdraw()
             self._wait_at(tray)
-            self._inside = tray
+            self._inside, self._astray = tray, False
 
     def withdraw(self) -> None:
         """Out of the station that it has gone into."""
         if self._inside:
             self.rise()
             self._wait_at(self._inside)
-            self._inside = None
+            self._inside, self._astray = None, False
 
     def forget(self) -> None:
-        """Somebody may have moved the arm, so it finds out where it is."""
+        """Somebody may have moved the arm, so it takes itself to be at the nearest tray."""
         at = self._arm.pose().xyz
-        trays = self._settings.trays
-        near = [t for t in trays if any(_is_over(at, p, 0.15) for p in (t, *t.bins))]
-        self._inside = next(iter(near), None)
+        self._inside = tray = min(self._settings.trays, key=lambda t: math.dist(at, t.pose.xyz))
+        self._astray = not any(_is_over(at, place, _NEAR) for place in (tray, *tray.bins))
 
     def to_view(self, tray: Tray, place: Tray | Bin, shift: Sequence[float] = (0, 0)) -> None:
         """Put the camera above a place; or, if it is fixed, get out of its sight."""

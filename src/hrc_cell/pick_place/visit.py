@@ -51,7 +51,7 @@ class Visit:
         fruitless = 0
         for _, shift in zip(range(_MOST_LOOKS), cycle(_VIEWS), strict=False):
             if not self._set_down() or enough():
-                self.left = []  # The last look is out of date.
+                self.left = ["parts that were not looked at again"]
                 return
             verdict = self._judge.judge(self._look(shift), self._shut())
             self.left, fruitless = verdict.left, fruitless + 1
