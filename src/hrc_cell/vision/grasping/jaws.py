@@ -16,6 +16,8 @@ from hrc_cell.vision.grasping.terms import Body, Hold, UnfitError
 DOWN = np.diag([1.0, -1.0, -1.0, 1.0])
 """From a frame whose z is out of the part to the tool point's."""
 _WANTED_GAP = 0.006
+_RIM = 0.002
+"""m by which a part reaches beyond the points that can be trusted."""
 _LEAST_BITE, _WANTED_SHARE, _BITES = 0.004, 0.65, 5
 _OFFSETS = (0.0, -0.3, 0.3, -0.6, 0.6)
 """Shares of half the part's length."""
@@ -134,7 +136,7 @@ class Jaws:
             return (-width / 2, width / 2) if self._body.boxy else (-0.5, 0.5)
         low, high = np.quantile(between[:, 1], (0.01, 0.99)).tolist()
         if not self._body.boxy:
-            return low - 0.001, high + 0.001
+            return low - _RIM, high + _RIM
         half = max(width / 2, -low, high)
         return -half, half
 

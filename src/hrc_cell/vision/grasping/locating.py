@@ -15,7 +15,7 @@ from hrc_cell.vision.grasping.terms import Body, UnfitError
 from hrc_cell.vision.images import Box
 
 _FEWEST_PIXELS, _MOST_PLANES = 30, 3
-_GOOD_FIT, _POOR_FIT = 0.75, 0.35
+_GOOD_FIT, _POOR_FIT, _POOR_GUESS = 0.75, 0.35, 0.5
 _MOST_SEEN_THROUGH = 0.15
 _CORNERS = np.array(list(product((-0.5, 0.5), (-0.5, 0.5), (-1, 0))))
 _SUNK = 0.005
@@ -51,13 +51,13 @@ class Patch:
         floor = self._floor()
         free = self._valid & ~self._taken & (self._points[2] > floor + self._tolerance)
         left, tried = free & (self._weights > 0), list[tuple[float, Body]]()
-        if left.sum() < _FEWEST_PIXELS:
+        if (self._points[2][left] > floor + 2 * self._tolerance).sum() < _FEWEST_PIXELS:
             if self._taken[middle].mean() > 0.3:
                 raise UnfitError("it is covered by another part, or is that part again")
             raise UnfitError("it does not stand out from what it lies on in the depth")
         while len(tried) < _MOST_PLANES and left.sum() >= _FEWEST_PIXELS:
             plane = planes.largest(self._points[:, left].T, self._weights[left], self._tolerance)
-            if plane is None:
+            if plane is None or plane[0][2] < floor + 2 * self._tolerance:
                 break
             tried.append(self._on_plane(*plane, size, floor))
             if tried[-1][0] >= _GOOD_FIT:
@@ -67,7 +67,7 @@ class Patch:
         if size is None:
             lump = bodies.lump(self._scene, self._window, free, self._inside, body, floor)
             fit, body = (self._overlap(lump), lump) if lump else (fit, body)
-        if body is None or fit < _POOR_FIT:
+        if body is None or fit < (_POOR_FIT if size else _POOR_GUESS):
             shape = "the size that 'vision.parts' gives" if size else "its box"
             raise UnfitError(f"nothing there fits {shape}; it may be partly hidden")
         _require_depth(self._valid[body.own], least_depth)
@@ -75,10 +75,15 @@ class Patch:
 
     def _floor(self) -> float:
         scene, heights = self._scene, self._points[2][self._valid & (self._weights > 0)]
-        top = float(np.quantile(heights, 0.75)) + self._tolerance
-        for window, step in ((self._around, 3), (scene.whole, 6)):
+        top, step_down = float(np.quantile(heights, 0.75)), 3 * self._tolerance
+        # Neighbours that the detector has missed are as high as the part, so look lower first.
+        for window, step, under in (
+            (self._around, 3, top - step_down),
+            (self._around, 3, top + step_down),
+            (scene.whole, 6, top + step_down),
+        ):
             some = (slice(None, None, step),) * 2
-            level = planes.support(scene.heights[window][some][~self._boxed[window][some]], top)
+            level = planes.support(scene.heights[window][some][~self._boxed[window][some]], under)
             if level is not None:
                 return level
         return float(np.nanmin(self._points[2]))

@@ -49,8 +49,9 @@ def largest(points: Floats, weights: Floats, tolerance: float) -> tuple[Array, A
 
 def support(heights: Floats, under: float) -> float | None:
     """The highest level at which many of these lie, at most as high as `under`."""
+    fewest = max(30, len(heights) // 20)
     heights = heights[(heights < under) & (heights > under - _DEEPEST)]
-    if len(heights) < 30:
+    if len(heights) < fewest:
         return None
     counts = np.bincount(((under - heights) / _LEVEL_STEP).astype(int))
     counts = np.convolve(counts, np.ones(3))[1:-1]
