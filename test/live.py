@@ -20,6 +20,7 @@ from hrc_cell.nodes.runtime import LATCHED, LOG
 
 HRC = [sys.executable, "-m", "hrc_cell.cli"]
 PATIENCE = 60.0
+PATIENT = {"safety__lease": 0.5, "arms__0__servo__longest_gap": 0.1, "arms__0__cartesian": False}
 _numbers = count()
 
 
@@ -108,6 +109,15 @@ def patient(data):
         for device in data["safety"].get(group, []):
             device["timeout"] = 1.0
     return data
+
+
+def until_it_holds(reset, attempt):
+    """A loaded machine may latch the cell at any time, which is no fault of what is tested."""
+    for _ in range(10):
+        reset()
+        if outcome := attempt():
+            return outcome
+    raise AssertionError("the cell latched in every attempt")
 
 
 @contextmanager

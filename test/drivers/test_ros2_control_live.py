@@ -19,22 +19,12 @@ from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.ros2_control_doctor import examine
 from hrc_cell.nodes.ros2_control_wire import BLENDING, Lookout
 from hrc_cell.nodes.runtime import LOSSY, side_node
-from live import PATIENCE, launched
+from live import PATIENCE, PATIENT, launched, until_it_holds
 
 MAKER = f"/maker_{os.getpid()}"
 """No robot is here: these are this test's own names."""
 NAMED = {"trajectory_topic": f"{MAKER}/joint_trajectory", "joint_states_topic": f"{MAKER}/states"}
-PATIENT = {"safety__lease": 0.5, "arms__0__servo__longest_gap": 0.1, "arms__0__cartesian": False}
 JOINT = "shoulder_pan_joint"
-
-
-def until_it_holds(live, attempt):
-    """A loaded machine may latch the cell at any time, which is no fault of the driver."""
-    for _ in range(10):
-        live.client.reset_simulation()
-        if attempt():
-            return
-    pytest.fail(live.latest("safety/state").reason)
 
 
 def test_a_cell_behind_the_stand_in(tmp_path, monkeypatch):
@@ -61,13 +51,13 @@ def test_a_cell_behind_the_stand_in(tmp_path, monkeypatch):
             live.until(lambda: done.done() or live.latest("sim/truth").ring_speed > 0.01)
             return not done.done()
 
-        until_it_holds(live, arrives)
+        until_it_holds(live.client.reset_simulation, arrives)
         assert not [name for name, _ in node.get_topic_names_and_types() if MAKER in name]
         found = {one.check: one for one in examine(hookup(cell, node.get_namespace()))}
         assert found["topics"].found.count("/ros2_control_stand_in/") == 2
         assert found["controller"].found.endswith("/ros2_control_stand_in")
 
-        until_it_holds(live, sets_out)
+        until_it_holds(live.client.reset_simulation, sets_out)
         (bridge := live.process("nodes.ros2_control_bridge")).suspend()
         try:
             live.state_is("latched")

@@ -19,7 +19,7 @@ from hrc_cell.launching.supervisor import Supervisor
 from hrc_cell.msg import ArmStatus
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LATCHED
-from live import HRC, PATIENCE, hrc, launched
+from live import HRC, PATIENCE, PATIENT, hrc, launched, until_it_holds
 
 WIRED = """
 version: 1
@@ -36,16 +36,6 @@ safety:
   lease: 0.5
 """
 NET = f"127.255.{os.getpid() % 250}"
-PATIENT = {"safety__lease": 0.5, "arms__0__servo__longest_gap": 0.1, "arms__0__cartesian": False}
-
-
-def until_it_holds(reset, attempt):
-    """A loaded machine may latch the cell at any time, which is no fault of the driver."""
-    for _ in range(10):
-        reset()
-        if outcome := attempt():
-            return outcome
-    return pytest.fail("the cell latched in every attempt")
 
 
 def sets_out(live, change):

@@ -12,10 +12,9 @@ from hrc_cell.cli.robot_link_test import _simulated
 from hrc_cell.errors import RefusedError
 from hrc_cell.identify.link_test.path import plan_test
 from hrc_cell.nodes.link_test import LinkTest
-from live import hrc, launched
+from live import PATIENT, hrc, launched
 
 SHORT = ("robot", "link-test", "--move-mm", 0, 0, -10, "--json")
-PATIENT = {"safety__lease": 0.5, "arms__0__servo__longest_gap": 0.1, "arms__0__cartesian": False}
 
 
 def test_in_a_running_cell(tmp_path):

@@ -22,7 +22,7 @@ from hrc_cell.msg import ArmStatus
 from hrc_cell.nodes.runtime import LATCHED, LATEST
 from hrc_cell.nodes.transport import without_shared_memory
 
-_POLL, _ASK_AGAIN = 0.01, 1.0
+_POLL, _ASK_AGAIN, _START_UNANSWERED = 0.01, 1.0, 11.0
 
 
 class _ActionClient(ActionClient):
@@ -140,11 +140,11 @@ class CellClient:
     def reset_simulation(self, timeout: float = 60.0) -> None:
         """Start the robot and reset the cell, by services that only a simulated cell has."""
         deadline, start, starting = time.monotonic() + timeout, self.service("sim/start"), None
-        next_start = 0.0
+        asked = -math.inf
         while not (answer := self.trigger("sim/reset", timeout))[0]:
-            due = starting is None or time.monotonic() > next_start + 10 * (not starting.done())
-            if due and start.service_is_ready():
-                starting, next_start = start.call_async(Trigger.Request()), time.monotonic() + 1
+            pause = _START_UNANSWERED if starting and not starting.done() else _ASK_AGAIN
+            if time.monotonic() - asked > pause and start.service_is_ready():
+                starting, asked = start.call_async(Trigger.Request()), time.monotonic()
             if time.monotonic() > deadline:
                 raise HrcError(f"the cell is not ready after {timeout:g} s: {answer[1]}")
             self.wait(lambda: False, "", 0.1)
@@ -156,12 +156,12 @@ class CellClient:
 
 def running_cell(namespace: str, cell: str, robot: str, arm: str = "") -> Cell:
     """A cell file's cell, with the driver with which it is running now, real or simulated."""
-    topic = f"{load_cell(cell, robot=robot, driver='sim').chosen(arm).limbs[0].name}/status"
+    simulated = load_cell(cell, robot=robot, driver="sim")
+    topic = f"{simulated.chosen(arm).limbs[0].name}/status"
     with CellClient(namespace) as client:
         client.watch(ArmStatus, topic, LATCHED)
         client.wait(lambda: topic in client.latest, "the cell", 10.0)
         status = client.latest[topic]
-    several = len(load_cell(cell, robot=robot, driver="sim").views) > 1
-    kept = several and load_cell(cell, stand_in=True).view(arm).arm.driver == status.driver
+    kept = simulated.others and load_cell(cell, stand_in=True).view(arm).arm.driver == status.driver
     driver = "" if kept else status.driver  # Each may have its own.
     return load_cell(cell, robot=robot, driver=driver, stand_in=status.simulated).view(arm)
