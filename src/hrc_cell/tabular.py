@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,8 @@ _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 Columns = Mapping[str, Sequence[str]]
 """The name of each column, with the other names that it may go by."""
 _Found = tuple[Columns, Iterator[tuple[int, list[str]]], list[str], list[int]]
+_Form = Literal["NFC", "NFKC"]
+"""NFKC makes odd digits and spaces plain, and NFC keeps text as it was written."""
 
 
 class NoHeaderError(InputError):
@@ -66,7 +69,7 @@ def read_cells(
     try:
         for columns in layouts:
             try:
-                rows, header, positions = _find_header(text, columns, path, what)
+                rows, header, positions = _find_header(text, columns, path, what, "NFC")
                 break
             except NoHeaderError:
                 if columns is layouts[-1]:
@@ -81,7 +84,8 @@ def read_cells(
 
 def row_numbers(path: Path, line: int, cells: Mapping[str, str]) -> list[float]:
     """The finite number in each cell, or an error that names the line and the column."""
-    return _numbers([(line, name, cell) for name, cell in cells.items()], path)
+    plain = [(line, name, unicodedata.normalize("NFKC", cell)) for name, cell in cells.items()]
+    return _numbers(plain, path)
 
 
 def _read(
@@ -133,22 +137,22 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(text: str, delimiter: str, form: _Form = "NFKC") -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
-        cells = [unicodedata.normalize("NFKC", cell).strip().strip("\u200b\ufeff") for cell in row]
+        cells = [unicodedata.normalize(form, cell).strip().strip("\u200b\ufeff") for cell in row]
         if any(cells):
             yield reader.line_num, cells
 
 
 def _find_header(
-    text: str, columns: Columns, path: Path, what: str
+    text: str, columns: Columns, path: Path, what: str, form: _Form = "NFKC"
 ) -> tuple[Iterator[tuple[int, list[str]]], list[str], list[int]]:
     """The rows after the header, the header, and the position of each wanted column in it."""
     names = {name: {_plain(other) for other in (name, *others)} for name, others in columns.items()}
     missing = list(columns)
     for delimiter in _DELIMITERS:
-        rows = _rows(text, delimiter)
+        rows = _rows(text, delimiter, form)
         for _, (line, row) in zip(range(_LINES_BEFORE_HEADER), rows, strict=False):
             header = [_plain(cell) for cell in (row[1:] if row[0] == "#" else row)]
             found = {

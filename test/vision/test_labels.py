@@ -94,6 +94,11 @@ def test_common_layouts_give_the_same_box(folder, photo, files):
     assert box.box == pytest.approx(NUT[0].box)
 
 
+def test_names_in_a_table_stay_as_they_were_written():
+    lay_out({"e\u0301.png": None, "l.csv": CSV.replace("a.png", "é.png").replace("nut", "½ m²")})
+    assert read_labels(Path()).photos[0].boxes[0].label == "½ m²"
+
+
 def test_a_photo_with_no_parts_is_not_an_unlabelled_one():
     lay_out(dict.fromkeys(["a.png", "b.png", "c.png", "d.png"]) | {"classes.txt": NAMES})
     lay_out({"a.txt": "", "b.xml": "<annotation/>", "l.csv": HEADER + "c.png,200,100,,,,,"})

@@ -98,7 +98,7 @@ def quantise(floats: Tensors, samples: Sequence[Rgb]) -> Tensors:
 def _rounded(weight: NDArray[Any]) -> NDArray[np.int8]:
     """Each tap passes its rounding error to the next, so that an edge filter still sums to zero."""
     totals = np.rint(weight.reshape(*weight.shape[:2], -1).cumsum(axis=2))
-    return np.diff(totals, axis=2, prepend=0).reshape(weight.shape).astype(np.int8)
+    return np.asarray(np.diff(totals, axis=2, prepend=0).reshape(weight.shape), np.int8)
 
 
 def _peaks(floats: Tensors, samples: Sequence[Rgb]) -> Tensors:

@@ -110,8 +110,9 @@ def fit(
         slope[:, 0] = layers.sigmoid(values[-1][:, 0]) - targets[:, 0]
         slope[:, 1:] = np.clip(10 * (values[-1][:, 1:] - targets[:, 1:5]), -1, 1)
         slope[:, 1:] *= (targets[:, :1] > _NEAR) * np.array([1, 1, 0.5, 0.5], np.float32)
+        slope /= len(batch)
         gradients: Weights = {}
-        layers.backward(weights, "net", values, slope / len(batch), gradients)
+        layers.backward(weights, "net", values, slope, gradients)
         adam.step(gradients)
         tick()
     return weights

@@ -70,7 +70,7 @@ def off_parts(
     chosen = [(mistakes[at][0], judge.jittered(mistakes[at][1], 0.05, rng)) for at in picks]
     extents = np.concatenate([sizes(photo.boxes) * photo.zoom for photo in photos])
     while len(chosen) < count:
-        photo = photos[rng.integers(len(photos))]
+        photo = photos[int(rng.integers(len(photos)))]
         extent = rng.choice(extents) / photo.zoom if len(extents) else np.full(2, 40 / photo.zoom)
         chosen.append((photo, around(rng.uniform(0, photo.rgb.shape[1::-1], 2), extent)))
     return chosen

@@ -75,7 +75,7 @@ def _fold(given: Tensors, name: str, norm: str) -> tuple[NDArray[Any], NDArray[A
         given[f"{norm}.{part}"].astype(np.float32)
         for part in ("weight", "bias", "running_mean", "running_var")
     )
-    gain = gain / np.sqrt(np.abs(variance) + 1e-5)
+    gain /= np.sqrt(np.abs(variance) + 1e-5)
     return given[f"{name}.weight"].astype(np.float32) * gain.reshape(
         -1, 1, 1, 1
     ), shift - gain * mean

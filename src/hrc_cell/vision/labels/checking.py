@@ -21,7 +21,7 @@ _MIRRORS = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, Tru
 
 def checked(entry: Entry, photo: Path, size: tuple[int, int]) -> list[Box]:
     """The entry's boxes in the upright photo, of `size`. The bad ones go to its problems."""
-    mirrors = None
+    mirrors: tuple[bool, bool] | None = None
     if entry.size and all(entry.size) and entry.size != size:
         mirrors = _mirrors(photo) if entry.size == size[::-1] else None
         if mirrors is None:
@@ -37,11 +37,13 @@ def checked(entry: Entry, photo: Path, size: tuple[int, int]) -> list[Box]:
     for mark in entry.marks:
         try:
             label = _name(mark)
-            corners = _corners(mark, size[::-1] if mirrors else size, relative=entry.relative)
+            corners = _corners(
+                mark, size if mirrors is None else size[::-1], relative=entry.relative
+            )
         except InputError as error:
             entry.problems.append(f"{mark.where}: {error}")
             continue
-        if mirrors:
+        if mirrors is not None:
             swapped = np.reshape(corners, (2, 2))[:, ::-1]
             corners = np.sort(np.where(mirrors, size - swapped, swapped), axis=0).ravel().tolist()
         boxes.append(Box(label, 1.0, (corners[0], corners[1], corners[2], corners[3])))

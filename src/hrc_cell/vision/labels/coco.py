@@ -22,7 +22,10 @@ def read_coco(path: Path, problems: list[str]) -> dict[str, Entry]:
         return {}
     try:
         data = json.loads(text)
-        names = {each["id"]: str(each["name"]) for each in data["categories"]}
+        names = {
+            each["id"]: "" if each["name"] is None else str(each["name"])
+            for each in data["categories"]
+        }
         images, annotations = list(data["images"]), list(data["annotations"])
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error

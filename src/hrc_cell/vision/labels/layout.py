@@ -1,6 +1,7 @@
 """Where photos and their label files lie, as common tools leave them."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -33,7 +34,7 @@ class Layout:
         self.photos = [p for p in self.files if p.suffix.lower() in _PHOTOS + _UNREAD_PHOTOS]
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:
-            self._by_name[photo.name.casefold()].append(photo)
+            self._by_name[_plain(photo.name)].append(photo)
 
     def label_folders(self, photos: Path) -> list[Path]:
         """Where the labels of the photos in a folder may be: first, labels/ in place of images/."""
@@ -69,7 +70,7 @@ class Layout:
     def photo_named(self, name: str, table: Path) -> Path:
         """The photo that a table means. It is always one in the folder, whatever path is given."""
         given = PurePosixPath(name.replace("\\", "/"))
-        found = self._by_name.get(given.name.casefold(), [])
+        found = self._by_name.get(_plain(given.name), [])
         found = found or [photo for photo in self.photos if photo.stem == given.name]
         for closer in (
             [photo for photo in found if photo == table.parent / given],
@@ -89,6 +90,10 @@ def listing(folder: Path) -> list[Path]:
         return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError:
         return []
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _above(folder: Path, levels: int) -> Path:
