@@ -71,7 +71,7 @@ def picture_of(event: Event) -> tuple[Picture, Array]:
     """With `world_T_camera`. Raises `ValueError` for a damaged event."""
     rgb, depth = decode_photo(base64.b64decode(event["photo_base64"]), "the picture"), None
     height, width, channels = rgb.shape
-    if max(width, height) > LARGEST_SIDE or (channels, rgb.dtype) != (3, np.uint8):
+    if max(width, height) > LARGEST_SIDE or channels != 3 or rgb.dtype != np.uint8:
         raise ValueError("the picture is none that a camera gives")
     if packed := base64.b64decode(event["depth_base64"]):
         try:

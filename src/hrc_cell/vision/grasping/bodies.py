@@ -40,7 +40,8 @@ def block(
         return np.asarray(np.maximum(np.abs(points[0]) - length / 2, np.abs(points[1]) - width / 2))
 
     points = scene.points(pose, window)
-    in_plane = beyond(scene.points(pose, window, scene.depth_of_plane(*pose[:3, 3:1:-1].T, window)))
+    level = scene.depth_of_plane(pose[:3, 3], pose[:3, 2], window)
+    in_plane = beyond(scene.points(pose, window, level))
     out, z, face = beyond(points), points[2], in_plane < 0
     raised = z > 2 * tolerance
     if outline.side is None:  # In a heap its underside is unknown, and its width is a guess at it.

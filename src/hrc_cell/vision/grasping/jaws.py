@@ -162,4 +162,4 @@ def too_steep(body: Body, settings: Vision) -> str:
 
 def _both_ways(reach: float, step: float) -> Array:
     count = math.ceil(reach / step)
-    return np.arange(-count, count + 1) * step
+    return np.arange(-count, count + 1, dtype=np.float64) * step

@@ -53,7 +53,7 @@ def support(heights: Floats, under: float) -> float | None:
     heights = heights[(heights < under) & (heights > under - _DEEPEST)]
     if len(heights) < fewest:
         return None
-    counts = np.bincount(((under - heights) / _LEVEL_STEP).astype(int))
-    counts = np.convolve(counts, np.ones(3))[1:-1]
+    levels = ((under - heights) / _LEVEL_STEP).astype(int)
+    counts = np.convolve(np.bincount(levels), np.ones(3))[1:-1]
     level = under - (int(np.argmax(counts >= 0.4 * counts.max())) + 0.5) * _LEVEL_STEP
     return float(np.median(heights[np.abs(heights - level) < 3 * _LEVEL_STEP]))

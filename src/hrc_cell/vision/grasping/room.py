@@ -94,7 +94,7 @@ class Room:
             holes.view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
         filled = depth.copy()
-        filled[holes] = depth[~holes][nearest[holes] - 1]
+        filled[holes] = depth[~holes][nearest[holes].astype(int) - 1]
         wide = self._wide[window]
         filled[wide] = np.fmin(filled[wide], cap[wide])
         return cv2.medianBlur(filled, 3)

@@ -64,7 +64,8 @@ class Scene:
     @cached_property
     def heights(self) -> Floats:
         """The world z of each pixel."""
-        return self.along(np.array([0, 0, 1.0]), self.whole) * self.depth + float(self.eye[2])
+        rise = self.along(np.array([0, 0, 1.0]), self.whole)
+        return np.asarray(rise * self.depth + float(self.eye[2]))
 
     def tolerance(self, window: Window) -> float:
         """Three standard deviations of the depth there, from the smoothest quarter of it."""
