@@ -44,6 +44,7 @@ def check(
         raise InputError(f"--timeout is {timeout:g}. Give 0.5 to 600 s.")
     camera = _camera(cell, namespace := checked_namespace(namespace), timeout)
     pictures: list[Picture] = []
+    faults: list[str] = []
     with CellClient(namespace) as client:
         source = client.node.resolve_topic_name(camera.topics.colour)
         client.wait(lambda: client.node.count_publishers(source), "", _DISCOVERY)
@@ -53,9 +54,9 @@ def check(
             else:
                 source = f"the {camera.source} camera, opened directly"
                 _read(camera, timeout, pictures.append)
-            problems = problems_of(pictures)
         except HrcError as error:
-            problems = [str(error), *_hints(client, source)]
+            faults = [str(error), *_hints(client, source)]
+    problems = (problems_of(pictures) if pictures else []) + faults
     result = {"source": source, **(facts_of(pictures) if pictures else {}), "problems": problems}
     if save and pictures:
         result["saved"] = str(PhotoFolder(save).add(pictures[-1].rgb))

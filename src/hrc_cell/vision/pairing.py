@@ -75,7 +75,7 @@ class Pairing:
         if silent:
             return (
                 f"nothing comes on {' or '.join(silent)}. Is the camera plugged in, and its driver "
-                "running with these topics? 'hrc vision check' tells more"
+                "running with these topics?"
             )
         if now - self._whole_at <= SILENCE or not (colours := self._images["colour"]):
             if now - self._whole_at > SILENCE and self._whole:
