@@ -160,3 +160,14 @@ def test_a_folder_that_cannot_be_made_refuses_a_recording_but_not_the_cell(tmp_p
         cell.archive.start_recording()
     cell.fault()
     assert "cannot save a fault" in cell.said[-1]
+
+
+def test_pictures_have_their_own_room_and_push_nothing_else_out(monkeypatch):
+    monkeypatch.setattr(history, "MAX_BYTES", 10_000)
+    small = CHANNELS[0]
+    large = small._replace(topic="/vision/steps")
+    past = history.History([])
+    for tick in range(20):
+        past.add(tick, [(2 * tick, small, b"s"), (2 * tick + 1, large, bytes(3000))])
+    kept = [at for at, _, _ in past.records()]
+    assert kept == sorted([*range(0, 40, 2), 35, 37, 39])
