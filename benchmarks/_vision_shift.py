@@ -1,6 +1,5 @@
 """Pick and place in lock step with a person who moves about, judged by the ground truth."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -61,17 +60,17 @@ class LockStepStage:
         return self._sorter.tally.full_bins
 
 
-def shift(model: Path, name: str, robot: str, parts: int, seed: int, **more: Any) -> Counter[str]:
+def shift(model: Path, name: str, robot: str, parts: int, seed: int) -> dict[str, float]:
     """Counts, and the greatest of two figures."""
     with simulate(name, robot=robot, seed=seed, model=model) as cell:
         cell.remove_parts()
-        sorter = Sorter(cell, **more)
+        sorter = Sorter(cell)
         stage = LockStepStage(cell, sorter)
         worker = Worker(cell.settings, stage, seed)
         worker.work(parts, BATCH, GOOD, IMPATIENCE)
         stage.job.cancel()
         tally, handling, judge = sorter.tally, cell.handling(), stage.judge
-        return Counter(
+        return dict(
             worker.score(),
             claimed=tally.binned,
             moved=tally.moved,
