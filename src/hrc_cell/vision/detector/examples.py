@@ -14,7 +14,7 @@ MAX_PHOTOS = 2000
 MAX_MEGAPIXELS = 600
 """Of all photos together, after shrinking."""
 HELD_OUT = 0.2
-_MAX_SIDE = 1280
+_MAX_SIDE = 1760
 _SMALL_PART, _USUAL_PART = 24, 44
 """The finder's pixels across one of the smallest tenth of the parts, and across the median one."""
 
