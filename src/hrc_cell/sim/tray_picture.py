@@ -15,6 +15,7 @@ from hrc_cell.files import write_atomic
 from hrc_cell.robot.frames import Array, inverse, transform
 from hrc_cell.sim.camera import SimCamera
 from hrc_cell.sim.placed import Placed
+from hrc_cell.sim.worker import require_a_round
 
 _MOST_TRAYS = 4
 
@@ -23,7 +24,8 @@ def draw_trays(
     cell: Cell, first_looks: Mapping[str, bytes], parts: Sequence[Placed], title: str, path: Path
 ) -> None:
     """`first_looks` has an annotated image's file for each tray that the arm has seen."""
-    trays = cell.settings.pick_place.trays[:_MOST_TRAYS] if cell.settings.pick_place else []
+    trays = require_a_round(cell.settings).trays
+    trays = [tray for tray in trays if tray.name in first_looks][:_MOST_TRAYS] or trays[:1]
     rows, columns = (2, len(trays)) if len(trays) > 1 else (1, 2)
     figure = Figure(figsize=(4.4 * columns, 3.6 * rows + 0.4), layout="constrained")
     figure.suptitle(title, parse_math=False, wrap=True)
