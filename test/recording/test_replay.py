@@ -238,7 +238,7 @@ def test_a_restore_keeps_a_changed_setting(bag, key, value, differs):
         ("--set arms[0].robot=ur5", "must stay as they were"),
         ("--cell open_floor", "the scanners"),
         ("--only servo", "no steps of the servo"),
-        ("--only vision", "no core"),
+        ("--only sonar", "no core"),
         ("--namespace other", "--namespace"),
     ],
 )
