@@ -1,4 +1,4 @@
-"""`hrc calibrate`: the tool point, a work frame and a scanner's pose. Nothing here moves an arm."""
+"""`hrc calibrate`: the tool point, a work frame and a scanner's pose, for which no arm moves."""
 
 import re
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli import calibrate_camera, calibrate_hand_eye
 from hrc_cell.cli.output import JsonOption, print_json
 from hrc_cell.errors import InputError
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer(
     no_args_is_help=True,
-    help="Measure a tool point, a work frame or a scanner's pose. The arm is never moved.",
+    help="Measure a tool point, a work frame, a scanner or a camera. Only 'hand-eye --running' "
+    "moves the arm.",
 )
 
 _Cell = Annotated[str, typer.Argument(help="The cell file, in which the result is saved.")]
@@ -155,6 +157,12 @@ def scanner(
     job.finish(title, fit, samples, before, lambda: set_value(job.path, where, plain(fit.pose)))
 
 
+app.command()(calibrate_camera.board)
+app.command()(calibrate_camera.intrinsics)
+app.command()(calibrate_hand_eye.hand_eye)
+app.command()(calibrate_camera.plane)
+
+
 class _Job:
     """What every calibration checks before it begins, and how it ends."""
 
@@ -173,9 +181,8 @@ class _Job:
 
         if poses and csv:
             raise InputError("give --poses or --csv, not both.")
-        if not 0.001 <= tolerance_mm <= 100:
-            raise InputError("--tolerance-mm is from 0.001 to 100.")
-        self.path, self.tolerance = cell_path(cell), tolerance_mm / 1e3
+        self.tolerance = calibrate_camera.checked_tolerance(tolerance_mm)
+        self.path = cell_path(cell)
         self.cell: Cell = load_cell(cell)
         self.poses = poses.replace(",", " ").split()
         self.notes: list[str] = []

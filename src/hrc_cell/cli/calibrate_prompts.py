@@ -1,5 +1,6 @@
 """Asks the user for each sample of a calibration, beside a running cell."""
 
+import io
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -10,11 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hrc_cell.cli.output import say
-from hrc_cell.commissioning.calibration import POINT, POST, Probe, Samples
+from hrc_cell.commissioning.calibration import MARK, POINT, POST, Probe, Samples
 from hrc_cell.commissioning.fits import FEWEST, MOST_SAMPLES
 from hrc_cell.commissioning.posts import find_post
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.files import new_folder
+from hrc_cell.files import new_folder, write_atomic
 from hrc_cell.robot.frames import Array
 from hrc_cell.tabular import Columns, write_numbers
 
@@ -32,6 +33,7 @@ _FRAME_POINTS = (
     "Touch a point in its plane, far out on the +y side.",
     "Touch another point in its plane, so that the residual can be told.",
 )
+_IN_POSE = 5e-4
 _PLACE = re.compile(r"([-+]?\d*\.?\d+)(?:,?\s+|\s*;\s*)([-+]?\d*\.?\d+)")
 
 
@@ -72,6 +74,49 @@ def posts(topic: str, diameter: float, namespace: str) -> Samples:
         return _ask("scanner", POST, [prompt], take)
 
 
+def marks(probe: Probe, flange: Array | None, namespace: str) -> tuple[Array, tuple[int, int]]:
+    """Pixels as typed and points as touched, and the size of the photo that is taken first.
+
+    A camera on a flange must take it with that flange at `flange`.
+    """
+    from hrc_cell.nodes.sampling import JointSampler
+
+    size = _photograph(probe, flange, namespace)
+    with _client(namespace) as client:
+        sampler = JointSampler(client, probe)
+        say(_JOG)
+        say(_SHORT)
+
+        def take(answer: str) -> Array:
+            pixel = np.array(found.groups() if (found := _PLACE.fullmatch(answer)) else -1, float)
+            if ((pixel < 0) | (pixel > size)).any():
+                raise RefusedError(f"type a column to {size[0]} and a row to {size[1]}: 412 96.5")
+            return np.array([*pixel, *probe.point(sampler.take())])
+
+        prompt = "Touch a mark, and type its column and row in the photo."
+        return _ask("plane", MARK, [prompt], take).rows.reshape(-1, len(MARK)), size
+
+
+def _photograph(probe: Probe, flange: Array | None, namespace: str) -> tuple[int, int]:
+    from PIL import Image
+
+    from hrc_cell.client import Pose, connect
+    from hrc_cell.launching.plan import checked_namespace
+
+    with connect(checked_namespace(namespace)) as cell:
+        if flange is not None and (carrier := probe.cell.camera_limb):
+            here = cell.express(Pose(frame=carrier.flange)).matrix
+            if np.abs(here - flange).max() > _IN_POSE:
+                raise RefusedError(
+                    "the arm is not in the pose of --seen-from. Move it there first."
+                )
+        photo = Image.fromarray(cell.photograph().rgb)
+    photo.save(file := io.BytesIO(), "PNG")
+    write_atomic(path := new_folder(Path("runs"), "plane_photo") / "photo.png", file.getvalue())
+    say(f"Open {path} in a viewer that shows a pixel's column and row, from 0 at the top left.")
+    return photo.size
+
+
 @contextmanager
 def _client(namespace: str) -> Iterator["CellClient"]:
     from hrc_cell.launching.plan import checked_namespace
@@ -98,7 +143,7 @@ def _ask(
                 say(f"This takes at least {FEWEST[kind]} samples. Ctrl-C gives up.")
             elif answer in ("u", "undo"):
                 del rows[-1:]
-            elif answer and kind != "scanner":
+            elif answer and kind not in ("scanner", "plane"):
                 say("Press Enter, or type 'undo' or 'done'.")
             else:
                 try:

@@ -14,10 +14,12 @@ from hrc_cell.errors import InputError
 from hrc_cell.robot.frames import Array, rpy_of
 from hrc_cell.robot.kinematics import Kinematics
 from hrc_cell.settings import nearest
-from hrc_cell.tabular import Columns, read_numbers
+from hrc_cell.tabular import Columns, read_numbers, read_table
 
 POINT: Columns = {name: (f"{name}_m",) for name in ("x", "y", "z")}
 POST: Columns = {name: (f"{name}_m",) for name in ("x", "y", "scan_x", "scan_y")}
+_PIXEL: Columns = {"column": ("column_px", "col", "u", "u_px"), "row": ("row_px", "v", "v_px")}
+MARK: Columns = {**_PIXEL, **POINT}
 _FURTHEST = 50.0
 
 
@@ -36,12 +38,23 @@ class Samples:
 
 def read_lengths(path: Path, columns: Columns) -> Samples:
     """A table of positions."""
-    rows = read_numbers(path, columns, "table of samples")
+    return Samples.numbered(_in_metres(read_numbers(path, columns, "table of samples"), path))
+
+
+def read_marks(path: Path) -> Array:
+    """Rows of a pixel's column and row, and the x, y and z in m of what it shows."""
+    in_mm = {**_PIXEL, **{f"{name}_mm": () for name in POINT}}
+    layout, rows = read_table(path, [MARK, in_mm], "table of points")
+    rows[:, 2:] = _in_metres(rows[:, 2:] / (1 if layout is MARK else 1e3), path)
+    return rows
+
+
+def _in_metres(rows: Array, path: Path) -> Array:
     if (largest := float(np.abs(rows).max())) > _FURTHEST:
         raise InputError(
             f"{path}: {largest:g} is too far for a cell. Give metres, not millimetres."
         )
-    return Samples.numbered(rows)
+    return rows
 
 
 class Probe:

@@ -86,6 +86,17 @@ def set_value(path: Path, location: Sequence[str | int], value: object) -> None:
     _edit(path, change)
 
 
+def set_values(path: Path, location: Sequence[str | int], values: Mapping[str, object]) -> None:
+    """Set several keys of a group that is there, in one step."""
+
+    def change(data: Any) -> None:
+        for part in location:
+            data = data[part]
+        data.update(values)
+
+    _edit(path, change)
+
+
 def _edit(path: Path, change: Callable[[Any], None]) -> None:
     require_editable(path)
     real = path.resolve()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hrc_cell.errors import RefusedError
 from hrc_cell.robot.frames import Array, transform
 
-FEWEST = {"tcp": 4, "frame": 3, "scanner": 3}
+FEWEST = {"tcp": 4, "frame": 3, "scanner": 3, "plane": 4}
 MOST_SAMPLES = 200
 _GREATEST_GAIN = 3.0
 """How many times a touch's error may be magnified in the tool point."""

@@ -129,6 +129,6 @@ def camera_matrix(camera: Camera) -> Array:
 def has_plain_camera(cell: Cell) -> bool:
     """Whether `Sensors.photograph` is all that the cell needs, as for the wire game alone."""
     camera, sim = cell.camera, cell.settings.sim
-    if camera is None or camera.depth or camera.intrinsics or sim.part_kinds:
+    if camera is None or camera.depth or camera.intrinsics or sim.part_kinds or sim.board:
         return False
     return cell.settings.wire is not None and sim.camera == SimCameraFlaws()
