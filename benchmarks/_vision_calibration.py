@@ -3,6 +3,7 @@
 import math
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -13,7 +14,7 @@ from hrc_cell.cell.load import cell_path, load_cell
 from hrc_cell.cli.calibrate_camera_report import hand_eye_document, photos_document
 from hrc_cell.client import simulate
 from hrc_cell.commissioning.calibration import Probe, plain
-from hrc_cell.robot.frames import inverse, transform
+from hrc_cell.robot.frames import Array, inverse, transform
 from hrc_cell.scripting.board_tour import BoardTour
 from hrc_cell.vision.calibration.albums import POSES, Recorder, read_album, read_notes
 from hrc_cell.vision.calibration.from_photos import from_album
@@ -26,7 +27,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "handeye"
 FIGURES = ("translation_mm", "rms_mm", "held_out_mm", "held_out_deg", "uncertainty_mm", "poses")
 
 
-def measure(views=20):
+def measure(views: int = 20) -> dict[str, Any]:
     """`views` is the length of each simulated routine."""
     result = {"flange": simulated(views, fixed=False), "fixed": simulated(views, fixed=True)}
     if not DATA.exists():
@@ -34,7 +35,7 @@ def measure(views=20):
     return result | {"eth": eth(), "dot_grid": dot_grid()}
 
 
-def eth():
+def eth() -> dict[str, Any]:
     """Park's method takes every 40th of the same pairs, and is judged on all of them."""
     found = from_streams(*map(read_stream, sorted((DATA / "ethz/robot_arm").glob("*.csv"))))
     hands, boards, park = found.pairs.hands, inverses(found.pairs.cameras), np.eye(4)
@@ -47,7 +48,7 @@ def eth():
     }
 
 
-def dot_grid():
+def dot_grid() -> dict[str, Any]:
     """With the spacing of its own configuration, and intrinsics from its photos."""
     folder = DATA / "ros_industrial_10x10"
     album = read_album(folder / "images", Board.named("dots:10x10:25.4"))
@@ -56,7 +57,7 @@ def dot_grid():
     return {key: ours[key] for key in FIGURES} | {"spacing_mm": 25.4 * ours["board_scale"]}
 
 
-def scene(folder, *, fixed):
+def scene(folder: Path, *, fixed: bool) -> tuple[Path, Array]:
     """A cell file whose camera is 31 mm and 4 degrees from the true one, which is returned too."""
     data, plan = yaml.safe_load(cell_path("open_floor").read_text()), load_cell("open_floor")
     flange = Probe(plan, "").flanges(np.array([plan.robot.home]))[0]
@@ -76,7 +77,7 @@ def scene(folder, *, fixed):
     return path, true
 
 
-def simulated(views, *, fixed):
+def simulated(views: int, *, fixed: bool) -> dict[str, Any]:
     """The routine in lock step, with exact intrinsics."""
     board = Board.named(DEFAULT_BOARD)
     with tempfile.TemporaryDirectory() as name:

@@ -3,8 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from hrc_cell.cell.camera_plane import PlaneMap
 from hrc_cell.cell.load import load_cell
 from hrc_cell.robot.frames import inverse, transform
+from hrc_cell.settings import load_settings
 from hrc_cell.vision.calibration.plane import pixels_to_world
 from hrc_cell.vision.calibration.poses import inverses, to_rows
 from own_cells import hrc, own_cell  # noqa: F401
@@ -72,7 +74,7 @@ def test_a_plane_is_stored(hrc, tmp_path, count):  # noqa: F811
     np.savetxt("p.csv", np.column_stack([pixels, points])[:count], delimiter=",")
     status, result, _ = hrc("calibrate plane lab.yaml --csv p.csv --json")
     assert (status, result["held_out_mm"] is None) == (0, count == 4)
-    plane = load_cell(str(path)).camera.plane
+    plane = load_settings(load_cell(str(path)).settings.vision.plane, PlaneMap, "plane")
     assert pixels_to_world(plane, pixels, (640, 480)) == pytest.approx(points, abs=1e-5)
 
 

@@ -4,7 +4,6 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from hrc_cell.cell.camera_plane import PlaneMap
 from hrc_cell.cell.common import TOPIC, FilePath, Pose
 from hrc_cell.settings import Count, Number, Settings, setting
 
@@ -68,7 +67,6 @@ class Camera(Settings):
         0.9, unit="rad", ge=0.1, le=2.0, doc="Simulated field of view, top to bottom."
     )
     intrinsics: Lens | None = setting(None, doc="Calibrated ones, which replace the device's.")
-    plane: PlaneMap | None = setting(None, doc="From pixels to a plane, for want of depth.")
     topics: CameraTopics = setting(CameraTopics(), doc="Relative to the cell's namespace.")
     rate: Number = setting(
         6.0, unit="Hz", ge=1, le=30, doc="Most pictures a second from `realsense` or `usb`."

@@ -192,10 +192,13 @@ class Target:
     ) -> None:
         """Store the camera's `values` if that was asked for, and print the result."""
         if self.save:
-            from hrc_cell.commissioning.camera_store import store
+            from hrc_cell.commissioning.camera_store import store, store_plane
 
             try:
-                store(self._path, self.require_cell(), values)
+                if "plane" in values:
+                    store_plane(self._path, self.require_cell(), values["plane"])
+                else:
+                    store(self._path, self.require_cell(), values)
             except InputError as error:
                 raise InputError("\n".join([str(error), *lines])) from error
         if as_json:

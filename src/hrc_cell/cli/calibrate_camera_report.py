@@ -145,8 +145,8 @@ def lens_text(result: Document) -> list[str]:
             f"{result['held_out_px']:.3f} px RMS."
         ),
         (
-            f"Uncertainty: up to {max(result['uncertainty_px'].values()):.1f} px. The board has been "
-            f"in {result['coverage']:.0%} of the image."
+            f"Uncertainty: up to {max(result['uncertainty_px'].values()):.1f} px. The board has "
+            f"been in {result['coverage']:.0%} of the image."
         ),
         *_named("Dropped as outliers", result["outliers"]),
         *_named("Without the board", result["without_board"]),
@@ -154,7 +154,7 @@ def lens_text(result: Document) -> list[str]:
 
 
 def plane_document(fit: PlaneFit) -> Document:
-    """`plane` is as the cell file has it. What is not known is None."""
+    """`plane` is as its file has it. What is not known is None."""
     result: Document = {
         "plane": fit.plane.model_dump(mode="json", exclude_none=True),
         "points": len(fit.heights),
@@ -174,8 +174,8 @@ def plane_text(result: Document) -> list[str]:
     """The same, as lines."""
     lines = [
         (
-            f"{result['points']} points lie within {result['off_plane_mm']:.2f} mm of a plane through "
-            f"{result['plane']['pose']['xyz']} m, and span {result['coverage']:.0%} of the image."
+            f"{result['points']} points lie within {result['off_plane_mm']:.2f} mm of a plane "
+            f"through {result['plane']['pose']['xyz']} m, and span {result['coverage']:.0%} of the image."
         )
     ]
     if result["held_out_mm"] is None:

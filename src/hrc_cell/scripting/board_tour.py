@@ -49,6 +49,11 @@ class BoardTour:
         self._speed = Speed(tool=speed, turn=4 * speed, acceleration=5 * speed)
         picture, start = self._first = self._photograph()
         self._start = self._arm.pose().matrix
+        if not picture.intrinsics.known:
+            raise RefusedError(
+                "the camera has no intrinsics, so the board's distance is unknown. Run 'hrc "
+                "calibrate intrinsics' first."
+            )
         if (view := find_board(picture.rgb, board)) is None:
             how = "Fasten it to the tool, and jog" if self.fixed else "Fasten it down, and jog"
             raise RefusedError(
@@ -75,12 +80,12 @@ class BoardTour:
         return [
             (
                 f"{self._arm.name} will take the {'board' if self.fixed else 'camera'} to "
-                f"{len(self._goals)} views on straight lines, at up to {self._speed.tool:g} m/s, and "
-                "then come back."
+                f"{len(self._goals)} views on straight lines, at up to {self._speed.tool:g} m/s, "
+                "and then come back."
             ),
             (
-                f"The tool point stays within {math.ceil(reach * 100)} cm of where it is, and turns by "
-                f"up to {math.ceil(math.degrees(turn))} degrees."
+                f"The tool point stays within {math.ceil(reach * 100)} cm of where it is, and "
+                f"turns by up to {math.ceil(math.degrees(turn))} degrees."
             ),
             "The moves avoid only what is in the cell file. Clear all else away, and mind cables.",
         ]

@@ -28,7 +28,7 @@ class PrintedBoard:
     def __init__(self, cell: Cell, settings: SimBoard) -> None:
         board = Board.named(settings.pattern)
         self._size, self._pose = np.array(board.size), settings.pose.matrix
-        self._flange = next((a.flange for a in cell.all_limbs if a.name == settings.arm), "")
+        self._flange = settings.arm and cell.view(settings.arm).limb(settings.arm).flange
         self._levels = [(_INK + (1 - _INK) / 255 * pattern(board, _PITCH)).astype(np.float32)]
         for _ in range(_LEVELS):
             half = cv2.resize(self._levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
