@@ -179,3 +179,16 @@ def test_the_other_robots_pick(tmp_path, robot):
         assert cell.parts()[0].held_by == arm.name
         assert height(cell.parts()[0]) == pytest.approx(0.052, abs=0.002)
         assert cell.handling()[1:] == (0, 0)
+
+
+def test_two_robots_share_the_parts(tmp_path):
+    data = bench(DIGITAL, "ur5", [{"kind": "block", "pose": {"xyz": [X, Y, TOP]}}], name="near")
+    far = {"name": "far", "robot": "kr6", "base": {"xyz": [-0.9, -0.9, TOP], "rpy": [0, 0, -2.4]}}
+    data["arms"].insert(0, data["arms"][0] | far)
+    with simulated(tmp_path, data) as cell:
+        arm = cell.arm("near")
+        arm.move(down(X, Y, 0.06, math.pi))
+        arm.move_linear(down(X, Y, 0.008, math.pi))
+        assert cell.arm("far").grip().holds is False
+        assert arm.grip().holds
+        assert cell.parts()[0].held_by == "near"

@@ -42,11 +42,8 @@ def run(
         with sorting.going(parts=parts, once=once, wait_first=wait_first):
             sorting.follow(lambda: stop.received)
     result = sorting.result
-    say(
-        " ".join(
-            filter(None, [result.message and f"Ended: {result.message}.", counts(result.tally)])
-        )
-    )
+    ended = f"Ended: {result.message.rstrip('.')}. " if result.message else ""
+    say(ended + counts(result.tally))
     if as_json:
         print_json(as_data(result.tally) | {"message": result.message})
     raise typer.Exit(result.status)
@@ -102,4 +99,5 @@ def as_data(tally: Any) -> dict[str, Any]:
 
 def counts(tally: Any) -> str:
     """In one sentence."""
-    return f"Binned: {tally.binned}. Missed: {tally.missed}. Dropped: {tally.dropped}."
+    held = f" In the gripper: {tally.holding}." if tally.holding else ""
+    return f"Binned: {tally.binned}. Missed: {tally.missed}. Dropped: {tally.dropped}.{held}"

@@ -86,6 +86,8 @@ class PickPlaceNode(CellNode):
         except TimedOutError:
             reason = cell.safety().reason
             raise RefusedError(f"the cell is stopped: {reason}. Reset it first") from None
+        if handle.is_cancel_requested:  # Joining the cell takes a while.
+            return
         job = cell.start(sorter.run, goal.parts, once=goal.once, wait_first=goal.wait_first)
         told, told_at = None, 0.0
         while not (job.done or handle.is_cancel_requested or self.ending.is_set()):
