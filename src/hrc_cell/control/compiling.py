@@ -1,51 +1,10 @@
-"""The laws that run in every cycle are compiled, as functions on records of floats."""
+"""What this package's kernels are written with."""
 
-import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
-import numba
-import numpy as np
-from numpy.typing import NDArray
+from hrc_cell import compiling
 
-F = TypeVar("F", bound=Callable[..., object])
-Record = Any
-"""One element of an array that `records` made. Compiled code reads its fields as attributes."""
-Records = NDArray[np.void]
-
-# numba notices a change only in a function's own file, so the cache is named after all of them.
-_FOLDER = Path(__file__).parent
-_SOURCES = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(_FOLDER.glob("*.py"))))
-_NAME = f"control-{_SOURCES.hexdigest()[:16]}"
-
-
-def compiled(function: F) -> F:
-    """For a function that Python calls. It is compiled on first use, and kept on disk."""
-    chosen = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(chosen or _FOLDER / "__pycache__") / _NAME)
-    try:
-        return cast("F", numba.njit(cache=True, error_model="numpy")(function))
-    except RuntimeError:  # No folder for the cache is writable.
-        return part(function)
-    finally:
-        numba.config.CACHE_DIR = chosen
-
-
-def part(function: F) -> F:
-    """For a function that compiled ones call."""
-    return cast("F", numba.njit(error_model="numpy")(function))
-
-
-def layout(scalars: str, **shapes: int | tuple[int, ...]) -> np.dtype[np.void]:
-    """A record with these scalars, which are separated by spaces, and these arrays."""
-    arrays = [(name, float, shape) for name, shape in shapes.items()]
-    return np.dtype([*((name, float) for name in scalars.split()), *arrays])
-
-
-def records(kind: np.dtype[np.void], count: int = 1, **values: Any) -> Records:
-    """Zeros, but for these fields."""
-    made = np.zeros(count, kind)
-    for name, value in values.items():
-        made[name] = value
-    return made
+Record = compiling.Record
+Records = compiling.Records
+layout, records, part = compiling.layout, compiling.records, compiling.part
+compiled = compiling.compiler(Path(__file__).parent)
