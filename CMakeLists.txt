@@ -4,6 +4,7 @@ project(hrc_cell)
 # Each is an executable for `ros2 run` that calls hrc_cell.nodes.NAME.main().
 set(NODES controller markers plc recorder replay ros2_control_bridge ros2_control_stand_in
   rviz safety sim view wire_loop)
+list(APPEND NODES teleop teleop_operator)
 
 option(HRC_INSTALL_SOURCES "Install src/, launch/ and config/ beside what is generated" ON)
 

@@ -1,7 +1,7 @@
 """A Cartesian mode or a task, as the servo takes it: checked, complete, and in JSON types."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 AXES = ("x", "y", "z", "rx", "ry", "rz")
 POSITION, FORCE, COMPLIANT = "p", "f", "c"
@@ -59,3 +59,5 @@ class Spec(NamedTuple):
     may_touch: Sequence[str] = ()
     controller: str = ""
     """One from another package, which then gives the twist."""
+    teleop: Mapping[str, Any] | None = None
+    """For one side of a teleoperation: its `role`, and the cell file's group as `settings`."""
