@@ -1,3 +1,23 @@
 """Blocks that make no energy when they are sampled, after Borghesan's thesis of 2008."""
 
-__all__: list[str] = []
+from hrc_cell.passivity.blocks import Block, Device
+from hrc_cell.passivity.connectors import Pcdc, SampleAndHold
+from hrc_cell.passivity.hamiltonians import Hamiltonian, Quadratic
+from hrc_cell.passivity.network import Network
+from hrc_cell.passivity.systems import PortHamiltonian, UnilateralSpring
+from hrc_cell.passivity.worlds import SoftObject, Wall, World
+
+__all__ = [
+    "Block",
+    "Device",
+    "Hamiltonian",
+    "Network",
+    "Pcdc",
+    "PortHamiltonian",
+    "Quadratic",
+    "SampleAndHold",
+    "SoftObject",
+    "UnilateralSpring",
+    "Wall",
+    "World",
+]

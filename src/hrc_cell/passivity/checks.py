@@ -53,3 +53,29 @@ def whole(name: str, given: int, least: int, most: int) -> int:
     if not (isinstance(number, Integral) and least <= given <= most):
         raise InputError(f"{name} must be a whole number, {least} to {most}, not {given!r:.60}.")
     return int(given)
+
+
+def matrix(name: str, given: ArrayLike, rows: int, columns: int | None = None) -> Array:
+    """A copy. A vector will do for one column."""
+    made = numbers(name, given)
+    made = made.reshape(-1, 1) if made.ndim < 2 else made
+    fits = made.ndim == 2 and len(made) == rows and columns in {None, made.shape[1]}
+    if not fits or not 0 < made.shape[1] <= MOST_AXES:
+        wanted = f"{rows} rows and {columns or f'1 to {MOST_AXES}'} columns"
+        raise InputError(f"{name} must have {wanted}, not the shape {np.shape(given)}.")
+    return made
+
+
+def symmetric(name: str, square: Array, sign: int = 1) -> Array:
+    """With a `sign` of -1, skew-symmetric. What rounding has spoilt is mended."""
+    if np.abs(square - sign * square.T).max() > 1e-9 * np.abs(square).max():
+        kind = "symmetric" if sign > 0 else "skew-symmetric, or it makes energy"
+        raise InputError(f"{name} must be {kind}.")
+    return (square + sign * square.T) / 2
+
+
+def one_of(name: str, given: str, choices: tuple[str, ...]) -> int:
+    """Its index."""
+    if given not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {given!r:.60}.")
+    return choices.index(given)
