@@ -15,13 +15,14 @@ Record = Any
 Records = NDArray[np.void]
 
 
-def compiler(folder: Path) -> Callable[[F], F]:
+def compiler(folder: Path, *others: Path) -> Callable[[F], F]:
     """The decorator for the functions of one package that Python calls.
 
-    They are compiled on first use, and kept on disk. They may call that package's only.
+    They are compiled on first use, and kept on disk. They may call that package's only, and
+    those in the files `others`.
     """
     # numba notices a change only in a function's own file, so the cache is named after all of them.
-    paths = [Path(__file__), *sorted(folder.glob("*.py"))]
+    paths = [Path(__file__), *others, *sorted(folder.glob("*.py"))]
     sources = hashlib.sha256(b"".join(path.read_bytes() for path in paths))
     name = f"{folder.name}-{sources.hexdigest()[:16]}"
 
