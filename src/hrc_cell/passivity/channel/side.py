@@ -55,7 +55,8 @@ class Side:
 
     Poses, twists and wrenches are in fixed axes that mean the same to both sides, at the tool's
     point, linear part first. A leader that is not `haptic` takes no force: no loop is closed, and
-    its follower draws the energy that it needs.
+    its follower draws the energy that it needs. `jolt` bounds this side's acceleration, in m/s^2
+    and rad/s^2; with long steps, a needlessly high one holds energy back.
     """
 
     def __init__(
@@ -64,6 +65,7 @@ class Side:
         settings: ChannelSettings | None = None,
         *,
         haptic: bool = True,
+        jolt: tuple[float, float] = _JOLT,
     ) -> None:
         self.settings = s = settings or ChannelSettings()
         leader = one_of("role", role, ("follower", "leader"))
@@ -77,6 +79,7 @@ class Side:
             smoothing=s.smoothing + _JITTER_SMOOTHING * s.jitter,
             timeout=s.silence + s.jitter + 1e-9,
             fade=s.fade,
+            wave_filter=s.wave_filter,
         )
         motion, force = (s.motion_scale, s.force_scale) if leader else (1.0, 1.0)
         for name, pair in {
@@ -87,8 +90,9 @@ class Side:
             "motion": (motion, 1.0),
             "force": force,
             "limit": (s.force_limit / force, s.torque_limit / force),
+            "unfelt": (s.unfelt_force, s.unfelt_torque),
             "reserve": s.reserve,
-            "jolt": (_JOLT[0] * motion, _JOLT[1]),
+            "jolt": (jolt[0] * motion, jolt[1]),
         }.items():
             self.records["gains"][name] = pair
         self._own = self.records[0]
@@ -176,7 +180,9 @@ class Side:
     @property
     def energies(self) -> Energies:
         """The observer's ledger."""
-        return Energies(*(float(self._own["ports"][name].sum()) for name in Energies._fields))
+        ports = self._own["ports"]
+        work, sent, received, reserve = (float(ports[name].sum()) for name in Energies._fields)
+        return Energies(work, sent, received, reserve + float(ports["line"].sum()))
 
     @property
     def offset(self) -> Array:
