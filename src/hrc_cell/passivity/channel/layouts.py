@@ -24,15 +24,17 @@ PACKET = layout(
     received=2,
     reserve=2,
     shortage=2,
+    loose=2,
 )
-"""`pose` is the displacement since engaging, as xyz and xyzw. `effort` is the follower's wrench, or
-the integral of the outgoing wave. `sent` and `received` are joules since engaging. `echo` gives
+"""`pose` is the displacement since engaging, as xyz and xyzw. `effort` is the side's wrench, or
+the integral of the outgoing wave. `sent` and `received` are joules since engaging. `loose` is the
+share of its stiffness that the follower's spring would lack if the leader backed off. `echo` gives
 the receiver its own `clock` back, plus the time that it was kept here."""
 PACKET_SIZE = PACKET.itemsize // 8
 
-GAINS = layout("stiffness damping leader_damping impedance motion force limit reserve jolt")
+GAINS = layout("stiffness damping leader_damping impedance motion force limit unfelt reserve jolt")
 PORT = layout(
-    "work sent received reserve line shortage brake",
+    "work sent received reserve line shortage brake slack spring loose",
     moved=3,
     velocity=3,
     wrench=3,
@@ -44,12 +46,12 @@ PORT = layout(
     report=3,
     offset=3,
 )
-"""All in the follower's units. `work` came in at the physical port, and `line` is in waves that
-have arrived and are not played yet."""
+"""All in the follower's units. `work` came in at the physical port, and `line` is energy that
+has arrived and is not in the reserve yet."""
 
-_FIXED = layout("leader haptic guarded waves terms smoothing timeout fade")
+_FIXED = layout("leader haptic guarded waves terms smoothing timeout fade wave_filter")
 _CHANGING = layout(
-    "phase reason session sequence clock sent_at silence round_trip refused "
+    "phase reason session sequence clock sent_at silence behind round_trip refused "
     "placed held live presence",
     now=7,
     last=7,

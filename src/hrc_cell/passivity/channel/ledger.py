@@ -13,7 +13,7 @@ is divided by a velocity.
 import math
 
 from hrc_cell.compiling import Record, part
-from hrc_cell.passivity.channel.poses import Vector, dot, get, length, plus, times, within
+from hrc_cell.passivity.channel.poses import TINY, Vector, dot, get, length, plus, times, within
 
 COVER = 4.0
 """The stiffness of that spring, over the coupling's."""
@@ -31,20 +31,32 @@ def cover(gains: Record, force: float, dt: float) -> float:
 
 
 @part
-def allowed(gains: Record, port: Record, wanted: Vector, damper: Vector, dt: float) -> Vector:
-    """The force nearest to `wanted` that the reserve covers. `damper` opposes the motion.
+def allowed(gains: Record, port: Record, force: Vector, damper: Vector, dt: float) -> Vector:
+    """As much of a force as the reserve covers, plus a damper, which must oppose the motion.
 
     The margin is for the way that the body may go, with the force, before the next sample.
     """
     energy, velocity = max(port.reserve, 0.0), get(port.velocity)
     margin = gains.jolt * dt**2 / 2
-    most = max(energy / (margin + length(velocity) * dt), _SEED * gains.stiffness)
-    damper = within(damper, most)
-    share = min(max(dot(wanted, damper) / (dot(damper, damper) + 1e-300), 0.0), 1.0)
-    rest = plus(wanted, -share, damper)
-    margin += 2 * dt * max(dot(rest, velocity), 0.0) / (length(rest) + 1e-300)
+    damper = within(damper, max(energy / (margin + length(velocity) * dt), _SEED * gains.stiffness))
+    margin += 2 * dt * max(dot(force, velocity), 0.0) / (length(force) + TINY)
     root = math.sqrt(margin**2 + 2 * energy / (COVER * gains.stiffness))
-    return plus(within(rest, 2 * energy / (margin + root)), 1.0, times(share, damper))
+    return within(plus(within(force, 2 * energy / (margin + root)), 1.0, damper), gains.limit)
+
+
+@part
+def nearest(gains: Record, port: Record, wanted: Vector, damper: Vector, dt: float) -> Vector:
+    """The allowed force nearest to `wanted`, with only as much of the damper as helps."""
+    useful = min(max(dot(wanted, damper) / (dot(damper, damper) + TINY), 0.0), 1.0)
+    return allowed(gains, port, plus(wanted, -useful, damper), times(useful, damper), dt)
+
+
+@part
+def trickle(side: Record, port: Record, dt: float) -> None:
+    """Energy arrives in lumps, which would be felt as knocks while it is short."""
+    amount = port.line * dt / (2 * side.smoothing + dt)
+    port.line -= amount
+    port.reserve += amount
 
 
 @part
@@ -58,7 +70,7 @@ def share(side: Record, index: int, force: float, dt: float) -> None:
     leaders = cover(gains, 2 * force, dt) + _LEADERS_PART * gains.reserve
     gift = (port.reserve - max(theirs, 0.0)) / 2
     gift = max(gift, port.reserve - leaders) if side.leader else min(gift, leaders - theirs)
-    gift = max(gift, 0.0) * dt / (_SHARING_TIME + dt)
+    gift = max(min(gift, port.reserve), 0.0) * dt / (_SHARING_TIME + dt)
     port.reserve -= gift
     port.sent += gift
 

@@ -45,13 +45,14 @@ def send(sides: Records, packets: Records) -> None:
     copy(packet.pose, side.shown)
     for index in range(2):
         port = side.ports[index]
-        for axis in range(3 if period > 0 and not side.leader else 0):
-            hold, speed = side.holds[3 * index + axis], peer.twist[index, axis]
-            port.report[axis] = hold_sample(hold, port.wrench[axis], speed, period)
         put(packet.effort[index], get(port.wave_out if side.waves else port.report))
+        for axis in range(3 if period > 0 and not (side.leader or side.waves) else 0):
+            hold, speed = side.holds[3 * index + axis], peer.twist[index, axis]
+            packet.effort[index, axis] = hold_sample(hold, port.report[axis], speed, period)
         put(packet.twist[index], get(port.velocity))
         packet.sent[index], packet.received[index] = port.sent, port.received
-        packet.reserve[index], packet.shortage[index] = port.reserve, port.shortage
+        packet.reserve[index], packet.shortage[index] = port.reserve + port.line, port.shortage
+        packet.loose[index] = port.loose
 
 
 @compiled
@@ -112,7 +113,7 @@ def _plausible(side: Record, packet: Record) -> bool:
         good = good and max(effort, length(get(packet.twist[index]))) <= _STRONGEST
         good = good and 0 <= packet.sent[index] - peer.sent[index] <= _STRONGEST * passed
         good = good and 0 <= packet.received[index] <= side.ports[index].sent
-        good = good and 0 <= packet.shortage[index] <= 1
+        good = good and 0 <= packet.shortage[index] <= 1 and 0 <= packet.loose[index] <= 1
     return bool(good)
 
 
@@ -121,6 +122,7 @@ def _accept(side: Record, packet: Record) -> None:
     peer = side.peer
     weight = 1.0 if side.phase == WAITING else 0.02
     side.round_trip += weight * (max(side.clock - packet.echo, 0.0) - side.round_trip)
+    side.behind += packet.clock - peer.clock
     side.phase, side.silence = ENGAGED, 0.0
     if packet.phase == ENDED:
         side.phase, side.reason = ENDED, PEER_ENDED
@@ -128,13 +130,10 @@ def _accept(side: Record, packet: Record) -> None:
         port = side.ports[index]
         if side.held and packet.ready > 0:
             move(side.goal, index, between(peer.pose, packet.pose, index))
-        if side.waves:
-            port.line += packet.sent[index] - port.received
-        else:
-            port.reserve += packet.sent[index] - port.received
+        port.line += packet.sent[index] - port.received
         port.received = peer.sent[index] = packet.sent[index]
         peer.received[index], peer.reserve[index] = packet.received[index], packet.reserve[index]
-        peer.shortage[index] = packet.shortage[index]
+        peer.shortage[index], peer.loose[index] = packet.shortage[index], packet.loose[index]
         put(peer.twist[index], get(packet.twist[index]))
         put(peer.effort[index], get(packet.effort[index]))
     copy(peer.pose, packet.pose)

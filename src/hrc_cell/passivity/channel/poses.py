@@ -7,6 +7,8 @@ from hrc_cell.robot.frames import Array
 
 Vector = tuple[float, float, float]
 ZERO = (0.0, 0.0, 0.0)
+TINY = 1e-300
+"""Added to a length that is divided by."""
 
 
 @part

@@ -33,6 +33,9 @@ class ChannelSettings(Settings):
     angular_wave_impedance: Number = setting(
         2.0, unit="N m s/rad", gt=0, le=1e4, doc="For `waves` only."
     )
+    wave_filter: Number = setting(
+        0.5, ge=0, le=2, doc="For `waves` only: damps reflections. A share of the round trip."
+    )
     motion_scale: Number = setting(
         1.0, ge=0.01, le=10, doc="The follower's travel over the leader's. Turns are not scaled."
     )
@@ -41,6 +44,14 @@ class ChannelSettings(Settings):
     )
     force_limit: Number = setting(40.0, unit="N", gt=0, le=1e4, doc="The most on this side.")
     torque_limit: Number = setting(5.0, unit="N m", gt=0, le=1e3, doc="The most on this side.")
+    unfelt_force: Number = setting(
+        10.0,
+        unit="N",
+        gt=0,
+        le=1e4,
+        doc="The follower's spring rises to this, plus twice what the operator is known to feel.",
+    )
+    unfelt_torque: Number = setting(1.0, unit="N m", gt=0, le=1e3, doc="Likewise, for turning.")
     reserve: Number = setting(
         0.2,
         unit="J",

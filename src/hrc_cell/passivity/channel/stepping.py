@@ -14,15 +14,20 @@ from hrc_cell.passivity.channel.poses import (
     get,
     length,
     move,
+    plus,
     put,
     read,
     times,
     within,
 )
+from hrc_cell.passivity.channel.waves import scatter
 from hrc_cell.passivity.connectors import hold_tick, pcdc_hold
 from hrc_cell.robot.frames import Array
 
 _HUGE = 1e6
+_BUFFER, _BUFFER_TIME = 1.5, 0.3
+"""A side plays poses and waves this many smoothing times `behind` the newest, on average
+over this many seconds, so that it moves evenly however they arrive."""
 
 
 @compiled
@@ -75,6 +80,8 @@ def _readable(pose: Array, twist: Array, dt: float) -> bool:
 def _switch(side: Record, dt: float, held: bool, clutch: bool) -> None:
     side.clock += dt
     side.silence += dt
+    side.behind += (_BUFFER * side.smoothing - side.behind) * dt / (_BUFFER_TIME + dt) - dt
+    side.behind = max(side.behind, 0.0)
     if side.phase == ENGAGED and side.silence > side.timeout:
         side.phase, side.reason = ENDED, SILENT
     live = side.phase == ENGAGED and held and side.peer.ready > 0 and not (clutch and side.leader)
@@ -98,19 +105,25 @@ def _lead(side: Record, index: int, dt: float) -> Vector:
     if not side.haptic:
         return ZERO
     if side.waves:
-        wanted, damper = laws.scatter(side, index, dt)
+        wanted, damper = scatter(side, index, dt)
         if side.phase != ENGAGED:  # The last wave would end at once; the force is to fade.
             wanted, damper = get(port.felt), ZERO
         put(port.felt, wanted)
         ledger.spill(gains, port, length(wanted), dt)
     else:
         wanted, damper = laws.reflect(side, index, dt)
+        ledger.trickle(side, port, dt)
         if side.phase == ENGAGED:
             ledger.share(side, index, length(get(port.felt)), dt)
-    wanted = within(times(side.presence, wanted), gains.limit)
+    wanted, damper = times(side.presence, wanted), times(side.presence, damper)
     if not side.guarded:
-        return wanted
-    return within(ledger.allowed(gains, port, wanted, damper, dt), gains.limit)
+        force = within(wanted, gains.limit)
+    elif side.waves:
+        force = ledger.nearest(gains, port, within(wanted, gains.limit), damper, dt)
+    else:
+        force = ledger.allowed(gains, port, plus(wanted, -1.0, damper), damper, dt)
+    put(port.report, force)
+    return force
 
 
 @part
@@ -120,12 +133,12 @@ def _follow(side: Record, index: int, dt: float) -> Vector:
     paid = side.guarded and (side.peer.haptic > 0 or not side.live)
     waves = side.waves and paid and side.live
     if waves:
-        wanted, damper = laws.scatter(side, index, dt)
+        wanted, damper = scatter(side, index, dt)
     else:
         wanted, damper = laws.couple(side, index, dt)
         put(port.wave_in, get(side.peer.effort[index]))
-        port.reserve += port.line
-        port.line = 0.0
+        put(port.easing, ZERO)
+        ledger.trickle(side, port, dt)
     put(port.offset, between(side.now, side.goal, index))
     force = within(wanted, gains.limit)
     if not paid:
@@ -134,9 +147,10 @@ def _follow(side: Record, index: int, dt: float) -> Vector:
         ledger.share(side, index, length(get(port.wrench)), dt)
     ledger.spill(gains, port, length(force), dt)
     if paid:
-        force = within(ledger.allowed(gains, port, force, damper, dt), gains.limit)
+        force = ledger.nearest(gains, port, force, damper, dt)
+        put(port.report, ledger.allowed(gains, port, get(port.report), ZERO, dt))
     for axis in range(3):
         if not waves:
             pcdc_hold(side.pcdcs[3 * index + axis], -force[axis], dt)
-        hold_tick(side.holds[3 * index + axis], force[axis], dt)
+        hold_tick(side.holds[3 * index + axis], port.report[axis], dt)
     return force
