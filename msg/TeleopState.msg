@@ -15,9 +15,10 @@ float64 round_trip  # s, as measured between the two nodes.
 # The rest is of the session that runs, or else as the last one ended.
 geometry_msgs/Point position  # Of the tool point or the device, in the world.
 geometry_msgs/Wrench wrench   # What the coupling or the virtual world does to it, in the world's axes.
-# J since the session began. The link is passive while energy_out is at most energy_received.
-float64 energy_in          # This side has put it into the link, or into the virtual world.
-float64 energy_out         # This side has been given it.
-float64 energy_received    # The other side's energy_in, as last heard. A virtual world's is this side's.
-float64 energy_dissipated  # The passivity controller has taken it out.
+# J since the session began; over a link, in the follower's scale. The sum of both sides' work stays
+# at or above zero, as does each reserve.
+float64 work             # Taken in from the hand or the arm on this side.
+float64 energy_sent      # To the other side.
+float64 energy_received  # From it.
+float64 energy_reserve   # What this side may still give out. Of a virtual world: what it stores.
 geometry_msgs/Point[] places  # The centre of each of the virtual world's soft objects.

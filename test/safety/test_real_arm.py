@@ -27,7 +27,9 @@ def written(tmp_path, text):
     return path
 
 
-@pytest.mark.parametrize("name", sorted(shipped_cells().keys() - {"two_arms"}))
+@pytest.mark.parametrize(
+    "name", sorted(n for n in shipped_cells().keys() - {"two_arms"} if not n.startswith("teleop"))
+)
 def test_it_refuses_a_shipped_cell_and_a_copy_of_one(name, tmp_path):
     driver = "rsi" if shipped(name).arm.robot == "kr6" else "rtde"
     for cell in (name, cell_path(name), shutil.copy(cell_path(name), tmp_path / "mine.yaml")):

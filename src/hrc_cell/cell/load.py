@@ -10,6 +10,7 @@ from hrc_cell.cell import places, several
 from hrc_cell.cell.arms import Arm, Tool
 from hrc_cell.cell.scene import cell_urdf
 from hrc_cell.cell.schema import CellFile
+from hrc_cell.cell.teleop import check_teleop
 from hrc_cell.errors import InputError
 from hrc_cell.resources import config_dir
 from hrc_cell.robot.description import Robot, load_robot
@@ -161,6 +162,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
     """Load the robots that `settings` name, and fit them in. Returns the first one's view."""
     if len(settings.arms) == 1:
         places.check_taught(cell := _build_view(settings, source, ""), source)
+        check_teleop(cell, source)
         return cell
     alone, views = [], list[Cell]()
     for index, arm in enumerate(settings.arms):
@@ -177,6 +179,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     places.check_taught(views[0], source)
+    check_teleop(views[0], source)
     return views[0]
 
 

@@ -10,6 +10,7 @@ from hrc_cell.cell.fixtures import Block, Fixture
 from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
+from hrc_cell.cell.teleop import Teleop
 from hrc_cell.settings import Number, Settings, nearest, setting
 
 
@@ -43,6 +44,7 @@ class CellFile(Settings):
     poses: list[NamedPose] = setting([], max_length=1000, doc="As `hrc teach` stores them.")
     paths: list[NamedPath] = setting([], max_length=100, doc="Likewise.")
     stations: list[Station] = setting([], max_length=16, doc="Where people and arm take turns.")
+    teleop: Teleop | None = setting(None, doc="Teleoperation, if the cell takes part in one.")
     safety: Safety = setting(doc="The interlock. It is not a certified safety function.")
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")

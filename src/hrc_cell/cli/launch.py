@@ -13,6 +13,10 @@ _WORDS = {
         "The cell starts in a latched stop, which 'hrc safety reset' clears. Ctrl-C ends it.",
         "Stopping the arm, and then the nodes.",
     ),
+    "teleop": (
+        "'hrc teleop status' says what stands in the way of engaging. Ctrl-C ends it.",
+        "Stopping the arms, and then the nodes.",
+    ),
     "replay": (
         "Waiting for 'hrc bag play BAG' or 'ros2 bag play --clock BAG'. Ctrl-C ends it.",
         "Stopping the nodes.",
@@ -21,7 +25,7 @@ _WORDS = {
 
 
 def launch(
-    name: Annotated[str, typer.Argument(help="What to launch: cell or replay.")],
+    name: Annotated[str, typer.Argument(help="What to launch: cell, teleop or replay.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="Written as key:=value.")] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
     plan_only: Annotated[

@@ -11,6 +11,7 @@ from hrc_cell.cli import (
     calibrate,
     cell,
     demo,
+    demo_teleop,
     doctor,
     export,
     force,
@@ -22,6 +23,7 @@ from hrc_cell.cli import (
     sim,
     status,
     teach,
+    teleop,
     wire,
 )
 from hrc_cell.cli.output import print_json, say
@@ -41,6 +43,8 @@ app.add_typer(cell.app, name="cell")
 app.add_typer(calibrate.app, name="calibrate")
 app.command()(jog.jog)
 app.add_typer(teach.app, name="teach")
+app.add_typer(teleop.app, name="teleop")
+demo.app.command()(demo_teleop.teleop)
 app.add_typer(export.app, name="export")
 app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")

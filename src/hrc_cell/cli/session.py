@@ -39,7 +39,9 @@ def cut_off(arguments: Mapping[str, str], folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def own_cell(arguments: Mapping[str, str], log_path: Path) -> Iterator["CellClient"]:
+def own_cell(
+    arguments: Mapping[str, str], log_path: Path, launch: str = "cell"
+) -> Iterator["CellClient"]:
     """Launch a simulated cell, and yield a client whose waits end on Ctrl-C or when a node dies.
 
     The cell has a namespace of its own, so that no other cell can be reset or commanded by mistake.
@@ -51,7 +53,7 @@ def own_cell(arguments: Mapping[str, str], log_path: Path) -> Iterator["CellClie
     namespace = f"sim_{os.getpid()}"
     driver = arguments.get("driver") or "sim"
     simulated = {"driver": driver, "stand_in": "true", "namespace": namespace}
-    nodes = plan("cell", cut_off({**arguments, **simulated}, log_path.parent))
+    nodes = plan(launch, cut_off({**arguments, **simulated}, log_path.parent))
     stop = StopSignal()
     behind = "" if driver == "sim" else f", with a stand-in for the {driver} controller"
     say(f"Starting a simulated cell in the namespace /{namespace}{behind}.")

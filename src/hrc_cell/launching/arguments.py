@@ -53,6 +53,17 @@ OF_THE_ARM = ("robot", "driver", "robot_ip", "stand_in", "full_speed")
 _FOR_REPLAY = ("cell", "robot", "namespace", "prefix", "rviz", "view", "view_address", "view_port")
 LAUNCHES = {"cell": ARGUMENTS, "replay": {key: ARGUMENTS[key] for key in _FOR_REPLAY}}
 """The arguments of each launch."""
+TELEOP_ARGUMENTS = {
+    "cell": Argument(
+        "teleop_pair", "A cell file with 'teleop', or teleop_pair, teleop_yumi or teleop_world."
+    ),
+    "side": Argument("", "leader starts only a device's node, and follower only the cell."),
+    "operator": Argument("auto", "true: a script leads. auto: if all is here, and simulated."),
+    "round_trip_ms": Argument("0", "In a simulation: the delay that the link adds, both ways."),
+    "jitter_ms": Argument("0", "Likewise: the range over which each way's delay varies."),
+    "loss": Argument("0", "Likewise: the share of its messages that are lost."),
+}
+LAUNCHES["teleop"] = ARGUMENTS | TELEOP_ARGUMENTS
 
 
 class NodePlan(NamedTuple):

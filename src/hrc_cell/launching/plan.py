@@ -10,6 +10,7 @@ from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
+from hrc_cell.launching.teleop import teleop_nodes
 from hrc_cell.launching.viewers import viewers
 from hrc_cell.safety.real_arm import require_fit
 from hrc_cell.settings import nearest
@@ -64,7 +65,9 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
         raise InputError(
             f"unknown launch argument '{key}'. The nearest is '{nearest(key, known)}'."
         )
-    given = {key: argument.default for key, argument in ARGUMENTS.items()} | dict(arguments)
+    given = {key: argument.default for key, argument in (ARGUMENTS | known).items()} | dict(
+        arguments
+    )
     namespace = checked_namespace(given["namespace"])
     record = truth_value("record", given["record"])
     for key in ("stand_in", "full_speed"):
@@ -84,6 +87,10 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
         return [replay, *viewers(given, namespace, shared, use_sim_time=True)]
     require_fit(cell, cell_path(given["cell"]))
     nodes = _working_nodes(cell, namespace, shared)
+    if launch == "teleop" or cell.settings.teleop:
+        nodes[:0] = teleop = teleop_nodes(cell, given, namespace, shared)
+        if given.get("side") == "leader":
+            return teleop + viewers(given, namespace, shared)
     folder = str(Path(given["record_to"]).expanduser().absolute())
     recording = {"folder": folder, "record": "true" if record else "false"}
     nodes.append(NodePlan("recorder", namespace, shared | recording))

@@ -3,6 +3,7 @@
 import base64
 import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ class ArmState:
         self._node, self._servo, self._relay = node, servo, relay
         self.dispatcher = Dispatcher(servo, self._log_trajectory)
         self._kinematics = Kinematics(cell.urdf, cell.robot.joints)
+        self.listeners: list[Callable[[list[dict[str, Any]]], None]] = []
+        """Each is given the events of every batch."""
         self._columns = servo.setup.columns
         self._due = dict.fromkeys(_PERIODS, 0.0)
         self._rows: list[NDArray[np.float64]] = []
@@ -86,6 +89,8 @@ class ArmState:
         while (batch := self._servo.receive()) and (step := self._servo.latest):
             if self._is_due("heartbeat", step):
                 self._relay.beat(step)
+            for listen in self.listeners:
+                listen(batch[1])
             self._rows.append(batch[0])
             self._events += batch[1]
             # Stamp with the time of the reading, which is earlier than now.

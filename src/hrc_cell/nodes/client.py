@@ -105,6 +105,10 @@ class CellClient:
                 )
             time.sleep(_POLL)
 
+    def tend(self) -> None:
+        """For a caller that waits in a loop of its own."""
+        self._tend()
+
     def action(self, kind: type, name: str) -> Any:
         """A new client of an action."""
         return _ActionClient(self.node, kind, name)

@@ -3,6 +3,7 @@
 import sys
 
 from hrc_cell import processes
+from hrc_cell.cell.teleop import roles_of
 from hrc_cell.control.translate import Translator
 from hrc_cell.nodes.arm_state import ArmState
 from hrc_cell.nodes.cell_server import serve_cell
@@ -12,6 +13,7 @@ from hrc_cell.nodes.permit_relay import PermitRelay
 from hrc_cell.nodes.robot_server import RobotServer
 from hrc_cell.nodes.runtime import CellNode, run_node, side_node
 from hrc_cell.nodes.task_server import TaskServer
+from hrc_cell.nodes.teleop_server import TeleopServer
 from hrc_cell.nodes.trajectory_server import TrajectoryServer
 from hrc_cell.servo.client import ServoClient
 from hrc_cell.servo.setup import servo_setup
@@ -46,6 +48,8 @@ class Controller(CellNode):
             TaskServer(self, dispatcher, *arm) for arm in arms if self.cell.wrench_source
         ]
         serve_jogs(self, streams, dispatcher, prefix)
+        for role, name in roles_of(self.cell.settings.teleop, self.cell.limbs).items():
+            self._state.listeners.append(TeleopServer(self, streams, dispatcher, role, name).take)
         self._robot = RobotServer(self, dispatcher)
         if self.cell.index == 0:
             serve_cell(self, self._cell_file)

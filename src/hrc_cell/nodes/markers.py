@@ -15,6 +15,7 @@ from hrc_cell.cell.scene import WORLD
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
+from hrc_cell.nodes.teleop_view import LiveProps
 from hrc_cell.robot.frames import Array, transform
 from hrc_cell.robot.tree import Shape
 from hrc_cell.view import floor, props
@@ -35,6 +36,8 @@ class Markers(CellNode):
         self._feed = Feed(self)
         self._feed.watch_arms(limb.name for limb in self.cell.all_limbs)
         self._feed.watch_people()
+        teleop = self.cell.settings.teleop
+        self._virtual = teleop and LiveProps(teleop, self._feed)
         self._patches = floor.patches(self.cell.settings)
         self._props, self._ticks = list(self._make_props()), 0
         self._publisher = self.create_publisher(MarkerArray, "markers", RELIABLE)
@@ -49,6 +52,8 @@ class Markers(CellNode):
         markers = [*self._floor(safety), self._reason(safety)]
         if place := self._feed.person():
             markers += _solids("person", props.PERSON, transform((*place, 0.0)))
+        if self._virtual:
+            markers += _solids("virtual", self._virtual.shapes(), np.eye(4))
         for marker in markers:
             marker.lifetime = convert.duration(_LIFETIME)
         markers += self._props if self._ticks % _TICKS_PER_PROPS == 0 else []

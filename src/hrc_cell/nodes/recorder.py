@@ -14,8 +14,9 @@ from std_msgs.msg import Bool, String
 from tf2_msgs.msg import TFMessage
 
 from hrc_cell.cell.load import Cell
+from hrc_cell.cell.teleop import ROLES
 from hrc_cell.errors import InputError
-from hrc_cell.msg import ArmStatus, SafetyInputs, SafetyState, SimTruth, StepLog
+from hrc_cell.msg import ArmStatus, SafetyInputs, SafetyState, SimTruth, StepLog, TeleopState
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.definitions import definitions, type_name
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node, side_node
@@ -50,6 +51,8 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics[f"{limb.name}/pose"] = (PoseStamped, _STREAM)
         for name in ("wrench", "wrench_raw") if cell.view(limb.name).wrench_source else ():
             topics[f"{limb.name}/{name}"] = (WrenchStamped, _STREAM)
+    for role in ROLES if cell.settings.teleop else ():
+        topics[f"teleop/{role}/state"] = (TeleopState, _STREAM)
     for scanner in cell.settings.safety.scanners:
         topics[scanner.topic] = (LaserScan, _SENSOR)
     if cell.settings.wire:

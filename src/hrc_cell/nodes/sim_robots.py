@@ -4,19 +4,26 @@ import json
 import threading
 from functools import partial
 
-from geometry_msgs.msg import Wrench
+from geometry_msgs.msg import Twist, Wrench
 from std_msgs.msg import String
 
 from hrc_cell import processes
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.nodes.runtime import LATEST, RELIABLE, CellNode
+from hrc_cell.sim.hand import GRIP, TAG
 from hrc_cell.sim.live import MEND, MISHAPS, PUSH, operation
 from hrc_cell.sim.physics import Truth
 from hrc_cell.sim.together import FARTHEST, Together
 from hrc_cell.sim.world import build_world
 
 _LONGEST_SHUTDOWN = 4.0
-_HARDEST_PUSH = 500.0
+_HARDEST_PUSH, _LONGEST_REACH = 500.0, 1.0
+
+
+def _grip(physics: processes.Helper, arm: int, offset: Twist) -> None:
+    values = [value for v in (offset.linear, offset.angular) for value in (v.x, v.y, v.z)]
+    if all(abs(value) <= _LONGEST_REACH for value in values):
+        physics.link.send(GRIP.pack(TAG, arm, *values))
 
 
 class SimRobots:
@@ -37,6 +44,10 @@ class SimRobots:
         self._listen("sim", self.own)
         for view in cell.views if cell.others else ():
             self._listen(f"sim/{view.arm.name}", self._physics[view.index])
+        for view in cell.views if cell.settings.teleop else ():
+            for index, limb in enumerate(view.limbs):
+                grip = partial(_grip, self._physics[view.index], index)
+                node.create_subscription(Twist, f"sim/{limb.name}/grip", grip, LATEST)
         for view in cell.others:
             node.start_thread(partial(self._follow, view.index))
 

@@ -18,6 +18,7 @@ from hrc_cell.launching.viewers import check_free, listening_place
 from hrc_cell.nodes.feed import STALE, Feed
 from hrc_cell.nodes.jogger import Jogger
 from hrc_cell.nodes.runtime import LATCHED, LATEST, LOSSY, CellNode, run_node
+from hrc_cell.nodes.teleop_view import TeleopView
 from hrc_cell.nodes.view_buttons import Buttons
 from hrc_cell.robot.frames import Array
 from hrc_cell.view.panel import Panel
@@ -66,6 +67,9 @@ class View(CellNode):
             feed.watch(LaserScan, scanner.topic)
         for limb in self._panel.plots:
             feed.watch(WrenchStamped, f"{limb}/wrench", LOSSY)
+        self._teleop = cell.settings.teleop and TeleopView(
+            self, self._server, feed, routes, may_move=jogs
+        )
         self._ticks = 0
         self._timer = self.create_timer(
             _PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -100,6 +104,8 @@ class View(CellNode):
         streams += [f"{limb}/wrench" for limb in self._panel.plots]
         silent = ["joint_states"] * (q is None) + [t for t in streams if feed.fresh(t) is None]
         self._panel.show(safety, feed.arm_states(), silent)
+        if self._teleop:
+            self._teleop.show()
         scene.show_safety(safety)
         scene.show_joints(q)
         scene.show_person(feed.person())

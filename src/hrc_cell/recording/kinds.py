@@ -9,6 +9,7 @@ SCAN = "sensor_msgs/msg/LaserScan"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
 WRENCH = "geometry_msgs/msg/WrenchStamped"
 SIM_TRUTH = "hrc_cell/msg/SimTruth"
+TELEOP_STATE = "hrc_cell/msg/TeleopState"
 
 MISFIT = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """What looking into a message can raise, if its type has one of these names and other fields."""

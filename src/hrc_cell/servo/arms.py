@@ -84,7 +84,10 @@ class ServoArm(Stateful):
 
     def motion(self, spec: Spec, timeout: float) -> Motion:
         """A new one."""
-        motion = Motion(self.setup, self.model, self.sensing, spec, timeout)
+        kind = Motion
+        if spec.teleop:
+            from hrc_cell.servo.teleop import TeleopMotion as kind  # noqa: N813
+        motion = kind(self.setup, self.model, self.sensing, spec, timeout)
         if self.sensing and (force := self.sensing.resting_force) > self.left_pressed:
             motion.doubtful = force
         return motion

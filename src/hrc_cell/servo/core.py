@@ -4,7 +4,7 @@ There is no clock, socket or file here, so the same core runs live, in lock step
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,10 +14,12 @@ from hrc_cell.robot.limits import JointLimits
 from hrc_cell.robot.trajectory import Trajectory
 from hrc_cell.safety.protocol import Permit
 from hrc_cell.servo.gate import Bounds, Gate
+from hrc_cell.servo.jogging import Jogging
 from hrc_cell.servo.lease import Lease
 from hrc_cell.servo.movers import Movers
 from hrc_cell.servo.requests import (
     Begin,
+    Coupling,
     Event,
     GoalEnded,
     Halt,
@@ -37,6 +39,8 @@ if TYPE_CHECKING:
     from hrc_cell.servo.reservation import Sharing
     from hrc_cell.servo.room.rules import Rules
 
+BATCH_PERIOD = 0.01
+"""s: how often steps are handed to the controller node, and so the rate of joint_states."""
 STARTED = "the servo has just started"
 SECOND_ISSUER = "permits have come from a second publisher"
 _ISSUER_MEMORY = 1.0
@@ -61,6 +65,13 @@ class ServoConfig:
     stream_timeout: float = 0.1
     sharing: "Sharing | None" = None
     """If other robots share the cell."""
+    teleop: Callable[[], None] | None = None
+    """If an arm is one side of a teleoperation: loads its compiled code."""
+
+    @property
+    def batch_steps(self) -> int:
+        """The steps of one `BATCH_PERIOD`."""
+        return max(1, int(BATCH_PERIOD / self.period + 1e-9))
 
     def geometry(self) -> tuple["Envelope | None", "Zones | None"]:
         """A new model of the arm and of the stations, where the cell needs them."""
@@ -95,6 +106,8 @@ class ServoCore:
         self.gate = Gate(config.limits, period, envelope, zones, self.room)
         self._events: list[Event] = []
         self.movers = Movers(config, self.gate, self.room, (envelope, zones), self._events.append)
+        if config.teleop:
+            config.teleop()
         self.orders: list[Order] = []
         """Those that the last step let through."""
         self._silence = ""
@@ -137,6 +150,8 @@ class ServoCore:
         for motion in self.movers.motions.values():
             if motion.fault:
                 self._latch(motion.fault)
+        if self.config.teleop and self.cycle % self.config.batch_steps == 0:
+            self._report_couplings()
         for request in requests:  # Last, so that a trip in this very cycle holds them back.
             if isinstance(request, Order):
                 self._judge(request)
@@ -167,6 +182,12 @@ class ServoCore:
         self.gate.restore(state["gate"])
         self.room.restore(state["room"])
         self.movers.restore(state["movers"], trajectories)
+
+    def _report_couplings(self) -> None:
+        """In the last step of a batch, so that no packet waits."""
+        for goal, motion in self.movers.motions.items():
+            if not isinstance(motion, Jogging) and (report := motion.report()):
+                self._events.append(Coupling(goal, *report))
 
     def _latch(self, reason: str) -> None:
         if not self.latched:
@@ -278,7 +299,7 @@ class ServoCore:
                 if self.trouble or self.movers.busy or self.gate.moving:
                     self._latch(self.trouble or "the reset came before the arm was at rest")
         if permit.hand_guiding:
-            self.movers.drop_all("the arm is being guided by hand", but="hand_guiding")
+            self.movers.drop_all("the arm is being guided by hand", but_guided=True)
 
 
 _PLAIN_STATE = (

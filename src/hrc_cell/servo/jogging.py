@@ -37,7 +37,7 @@ class Jogging:
     """
 
     spec = Spec("jog", POSITION * 6, np.eye(3).tolist(), False, [0.0] * 3, 1, 1, 1, 1, 1, 1)
-    by_torque = unloading = done = False
+    by_torque = unloading = done = guided = False
     torque, fault, progress, contact = None, "", 0.0, (0.0, 0.0)
 
     def __init__(self, request: Jog, config: "ServoConfig", envelope: "Envelope") -> None:

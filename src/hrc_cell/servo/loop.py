@@ -15,8 +15,6 @@ from hrc_cell.servo.plug import Plug
 from hrc_cell.servo.requests import Event, Halt, Request
 from hrc_cell.servo.wishes import claims
 
-BATCH_PERIOD = 0.01
-"""s: how often steps are handed to the controller node, and so the rate of joint_states."""
 _STATE_PERIOD = 1.0
 _SETTLING_TIME = 0.15
 """s: after the last motion, how long a lagging arm is given to arrive before the servo lets go."""
@@ -126,7 +124,7 @@ class ServoLoop:
         self.link = link.ServoEnd(connection, len(setup.columns))
         self.plug = Plug(setup.make_driver(), self.core)
         self._scribe = Scribe(setup, self.core)
-        self._batch_steps = max(1, int(BATCH_PERIOD / setup.config.period + 1e-9))
+        self._batch_steps = setup.config.batch_steps
         self._state_steps = round(_STATE_PERIOD / setup.config.period)
 
     def cycle(self, reading: Reading | None, *, ending: bool) -> None:

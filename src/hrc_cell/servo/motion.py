@@ -7,6 +7,7 @@ its springs go and damps the joints. Then the arm is held by position.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,8 @@ class Motion(Stateful):
         self._plugged = (Plugged(spec, setup, sensing, timeout),) if spec.controller else ()
         self.pilot = self._plugged[0] if self._plugged else _pilot(spec, setup, timeout)
         self._impedance = Impedance(setup, model) if spec.kind == "impedance" else None
+        self.guided = self._gripped = spec.kind == "hand_guiding"
+        """Whether it runs while an enabling switch is held, and only then."""
         self.dropped = ""
         """Why it is stopping for good."""
         self.doubtful = 0.0
@@ -99,6 +102,10 @@ class Motion(Stateful):
             return ""
         ringing = "the contact rang, so the gains are lowered" if self.law.caution > 1.5 else ""
         return self.law.reason or ringing
+
+    def report(self) -> list[Any]:
+        """What one side of a teleoperation has to say; other motions have nothing."""
+        return []
 
     def retune(self, spec: Spec) -> None:
         """Take other gains and limits."""
@@ -174,7 +181,7 @@ class Motion(Stateful):
         self._way_out = np.zeros(3)
         # The force of a guiding hand is no clamp, but one beyond the limits is.
         most = min(self.spec.max_force, setup.force.limit)
-        guided = self.spec.kind == "hand_guiding" and self.law.force <= most
+        guided = self._gripped and self.law.force <= most
         if sensing and sensing.telling and not guided:
             force = sensing.world[0]
             if not self.pilot.done and math.hypot(*force) > setup.contact_force + self.doubtful:

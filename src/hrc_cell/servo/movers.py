@@ -117,10 +117,10 @@ class Movers:
         elif isinstance(request, asked.Target) and request.goal in self.motions:
             self.motions[request.goal].pilot.take(now, request.stream, request.values)
 
-    def drop_all(self, reason: str, but: str = "") -> None:
-        """Have every goal stop in its own way, except motions of one kind."""
+    def drop_all(self, reason: str, *, but_guided: bool = False) -> None:
+        """Have every goal stop in its own way."""
         for number, goal in self._goals().items():
-            if number in self.paths or self.motions[number].spec.kind != but:
+            if number in self.paths or not (but_guided and self.motions[number].guided):
                 goal.dropped = goal.dropped or reason
 
     def end_all(self) -> None:
@@ -134,7 +134,7 @@ class Movers:
         gate, gave_way = self._gate, self.gives_way
         if self.reservation and reading:
             self.reservation.measured = reading.position, reading.velocity
-        if guiding and not any(m.spec.kind == "hand_guiding" for m in self.motions.values()):
+        if guiding and not any(m.guided for m in self.motions.values()):
             bounds = bounds._replace(speed_scale=0.0)
         if any(isinstance(motion, Jogging) for motion in self.motions.values()):
             bounds = bounds._replace(link_speed=min(bounds.link_speed or TOP_SPEED, TOP_SPEED))
@@ -146,7 +146,7 @@ class Movers:
         if reading is None:
             return gate.step(wanted, bounds)
         for number, motion in list(self.motions.items()):
-            scale = bounds.speed_scale * (guiding == (motion.spec.kind == "hand_guiding"))
+            scale = bounds.speed_scale * (guiding == motion.guided)
             self._move(number, now, wanted, scale * self.robot_speed)
         if gave_way and not self.gives_way:
             fast = max(map(abs, reading.velocity)) >= RESTING_SPEED

@@ -128,6 +128,16 @@ class Progress(NamedTuple):
     note: str
 
 
+class Coupling(NamedTuple):
+    """One side of a teleoperation reports; the fields are those of `teleop.words.Report`."""
+
+    goal: int
+    coupled: bool
+    reason: str
+    packet: Sequence[float]
+    figures: Sequence[Sequence[float]]
+
+
 class Zeroed(NamedTuple):
     """The answer to `Zero`; `refusal` is empty if it was done."""
 
@@ -158,4 +168,4 @@ Request = (
     | Answer
     | RobotNews
 )
-Event = Latched | GoalEnded | Progress | Zeroed | Held | Refused
+Event = Latched | GoalEnded | Progress | Zeroed | Held | Refused | Coupling

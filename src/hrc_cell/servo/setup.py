@@ -2,8 +2,10 @@
 
 import secrets
 from functools import partial
+from typing import Any
 
 from hrc_cell.cell.load import Cell
+from hrc_cell.cell.teleop import roles_of
 from hrc_cell.control.arm import arm_setup
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.kinds import make_driver
@@ -16,7 +18,7 @@ from hrc_cell.servo.room.rules import rules_of
 
 def servo_config(cell: Cell) -> ServoConfig:
     """The part of the cell that the core needs."""
-    servo = cell.arm.servo
+    servo, roles = cell.arm.servo, list(roles_of(cell.settings.teleop, cell.limbs))
     return ServoConfig(
         limits=cell.limits,
         period=cell.robot.period,
@@ -32,7 +34,16 @@ def servo_config(cell: Cell) -> ServoConfig:
         sharing=Sharing(Body(cell).levers.max(axis=0).tolist(), len(cell.limbs))
         if cell.others
         else None,
+        teleop=partial(_warm_up, cell.settings.teleop, roles, cell.robot.period) if roles else None,
     )
+
+
+def _warm_up(settings: Any, roles: list[str], period: float) -> None:
+    from hrc_cell.servo import teleop  # noqa: F401 (so that no cycle has to import it)
+    from hrc_cell.teleop.partners import warm_up
+
+    for role in roles:
+        warm_up(settings, role, period)
 
 
 def servo_setup(cell: Cell, namespace: str) -> ServoSetup:

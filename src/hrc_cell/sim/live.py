@@ -11,6 +11,7 @@ import time
 
 from hrc_cell import processes
 from hrc_cell.drivers.hookup import Hookup
+from hrc_cell.sim.hand import GRIP, TAG, Hands
 from hrc_cell.sim.people import VISITOR, lead
 from hrc_cell.sim.physics import Physics, World
 from hrc_cell.sim.stand_ins import cable
@@ -49,12 +50,16 @@ class Requests:
         self._physics, self._visit, self._walk = stand_in.physics, world.visit, world.visit
         self._stand_in, self._held = stand_in, False
         self._pushed = self._next_look = 0.0
+        self._hands = Hands(stand_in.physics, world.touching)
 
     def serve(self, requests: list[bytes]) -> None:
         """Call this often, also with none."""
         physics = self._physics
         for request in requests:
-            if len(request) == PUSH.size and physics.tools:
+            if len(request) == GRIP.size and request.startswith(TAG):
+                _, arm, *offset = GRIP.unpack(request)
+                self._hands.reach(arm, offset)
+            elif len(request) == PUSH.size and physics.tools:
                 physics.tools[0].push[:], self._pushed = PUSH.unpack(request), physics.time
             elif len(request) == _OPERATION:
                 self._operate(request.removeprefix(OPERATE).decode().strip())

@@ -30,7 +30,16 @@ class ServoReplay(Core):
 
     name, marker = "servo", "lease_left"
     exact = ("latched", "latch_count", "goal", "waiting_for")
-    reports = ("Latched", "GoalEnded", "Progress", "Zeroed", "Held", "Refused", "Trouble")
+    reports = (
+        "Latched",
+        "GoalEnded",
+        "Progress",
+        "Zeroed",
+        "Held",
+        "Refused",
+        "Trouble",
+        "Coupling",
+    )
     _core: ServoCore
     _scribe: Scribe
 

@@ -17,6 +17,7 @@ from hrc_cell.recording.report.page import page
 from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Wrench
 from hrc_cell.recording.report.servo import ServoSteps
 from hrc_cell.recording.report.sheet import Figure, Reader, Sheet
+from hrc_cell.recording.report.teleop import TeleopSide
 from hrc_cell.recording.report.timeline import Faults, SafetyStates, States
 from hrc_cell.recording.report.wire import Overlay, Truth, board_of
 from hrc_cell.recording.survey import Survey, survey
@@ -27,6 +28,7 @@ _READERS: dict[str, type[Reader]] = {
     kinds.WRENCH: Wrench,
     kinds.SCAN: Scans,
     kinds.SIM_TRUTH: Truth,
+    kinds.TELEOP_STATE: TeleopSide,
 }
 
 

@@ -15,6 +15,7 @@ class Section(Enum):
 
     SAFETY = "Safety"
     WIRE = "Wire"
+    TELEOP = "Teleoperation"
     MOTION = "Motion"
     FORCE = "Forces"
     TRACKING = "Tracking"

@@ -1,0 +1,87 @@
+"""The nodes of a teleoperation, and the checks of its launch arguments."""
+
+from collections.abc import Mapping
+
+from hrc_cell.cell.load import Cell
+from hrc_cell.cell.teleop import ROLES, Teleop, roles_of
+from hrc_cell.control.translate import Translator
+from hrc_cell.errors import InputError
+from hrc_cell.launching.arguments import NodePlan, truth_value
+from hrc_cell.teleop.specs import spec_of
+from hrc_cell.teleop.words import Flaws
+
+LINK_ARGUMENTS = {"round_trip_ms": 2000.0, "jitter_ms": 1000.0, "loss": 0.5}
+"""With the most that each may be."""
+
+
+def teleop_of(cell: Cell) -> Teleop:
+    """The cell's group."""
+    if cell.settings.teleop is None:
+        raise InputError("the cell file has no 'teleop' group. Add one, as in teleop_pair.")
+    return cell.settings.teleop
+
+
+def roles_here(settings: Teleop, side: str) -> list[str]:
+    """Those of the cell file, or the one that the argument `side` names."""
+    roles = [role for role in ROLES if getattr(settings, role)]
+    if not side:
+        return roles
+    if side not in ROLES or len(roles) < 2 or not (settings.leader and settings.leader.device):
+        raise InputError(
+            f"side:={side[:80]} must be leader or follower, for a cell whose follower is led by a "
+            "device. For two arms on two hosts, give each a cell file with its own side."
+        )
+    return [side]
+
+
+def flaws_of(cell: Cell, given: Mapping[str, str]) -> Flaws:
+    """The simulated link that the arguments ask for."""
+    values = []
+    for key, most in LINK_ARGUMENTS.items():
+        try:
+            values.append(value := float(given.get(key) or 0))
+        except ValueError:
+            value = -1.0
+        if not 0 <= value <= most:
+            raise InputError(f"{key}:={given[key][:80]} must be a number from 0 to {most:g}.")
+    flaws, settings = Flaws(values[0] / 1e3, values[1] / 1e3, values[2]), teleop_of(cell)
+    if any(flaws) and (settings.world or not cell.arm.simulated):
+        why = "a virtual world has no link" if settings.world else "this cell is real"
+        raise InputError(f"the link cannot be given a delay, jitter or loss: {why}.")
+    if flaws.jitter > min(settings.jitter, flaws.round_trip):
+        raise InputError(
+            f"a jitter of {values[1]:g} ms is more than the round trip, or than the "
+            f"{1e3 * settings.jitter:g} ms of 'teleop.jitter'. Lower it, or raise those."
+        )
+    return flaws
+
+
+def teleop_nodes(
+    cell: Cell, given: Mapping[str, str], namespace: str, shared: Mapping[str, str]
+) -> list[NodePlan]:
+    """The teleop node, and the scripted operator if `given` has that argument and wants one."""
+    settings = teleop_of(cell)
+    roles = roles_here(settings, given.get("side", ""))
+    flaws_of(cell, given)
+    for view in cell.views:
+        for role, name in roles_of(settings, view.limbs).items():
+            spec_of(settings, role, Translator(view, view.limb(name)), view.robot.home)
+    own = {key: given[key] for key in ("side", *LINK_ARGUMENTS) if given.get(key)}
+    nodes = [NodePlan("teleop", namespace, {**shared, **own})]
+    unfit, wanted = unfit_for_a_script(cell, roles), given.get("operator", "false")
+    if (not unfit) if wanted == "auto" else truth_value("operator", wanted):
+        if unfit:
+            raise InputError(f"operator:=true is refused: {unfit}.")
+        nodes.insert(0, NodePlan("teleop_operator", namespace, shared, optional=True))
+    return nodes
+
+
+def unfit_for_a_script(cell: Cell, roles: list[str]) -> str:
+    """Why no scripted operator can work in this cell."""
+    settings = teleop_of(cell)
+    if not cell.arm.simulated:
+        return "a script drives only simulated arms"
+    if roles != list(ROLES) and not settings.world:
+        return "a script needs both sides in its own cell"
+    in_browser = "browser" in (settings.deadman_source, settings.leader and settings.leader.device)
+    return "a script does not work the browser" if in_browser else ""
