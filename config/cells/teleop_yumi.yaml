@@ -40,7 +40,7 @@ fixtures:
 safety:
   mats:
     - name: mat
-      area: [[-3.2, -3.4], [3.4, -3.4], [3.4, 3.4], [-3.2, 3.4]]
+      area: [[-4.2, -4.2], [4.2, -4.2], [4.2, 4.2], [-4.2, 4.2]]
   emergency_stops:
     - name: emergency_stop
   enabling_switches:

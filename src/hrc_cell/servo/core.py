@@ -150,8 +150,7 @@ class ServoCore:
         for motion in self.movers.motions.values():
             if motion.fault:
                 self._latch(motion.fault)
-        if self.config.teleop and self.cycle % self.config.batch_steps == 0:
-            self._report_couplings()
+        self._report_couplings()
         for request in requests:  # Last, so that a trip in this very cycle holds them back.
             if isinstance(request, Order):
                 self._judge(request)
@@ -185,6 +184,8 @@ class ServoCore:
 
     def _report_couplings(self) -> None:
         """In the last step of a batch, so that no packet waits."""
+        if not self.config.teleop or self.cycle % self.config.batch_steps:
+            return
         for goal, motion in self.movers.motions.items():
             if not isinstance(motion, Jogging) and (report := motion.report()):
                 self._events.append(Coupling(goal, *report))

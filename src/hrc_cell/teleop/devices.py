@@ -84,14 +84,14 @@ class DevicePort:
             self._follow(self._origin @ given, partner)
         wrench = partner.step(self._pose[:3, 3], self._pose[:3, :3], self._twist)
         self.wrench = (wrench.reshape(2, 3) @ self._origin[:3, :3]).ravel()
-        if self._kind != "haptic" and partner.coupled and not partner.failure:
+        if self._kind != "haptic" and partner.coupled and not partner.reason:
             self._move(self._push(given) + wrench)
 
     def _follow(self, pose: Array, partner: Partner) -> None:
         step = _between(self._pose, pose)
         if np.linalg.norm(step[:3]) > _LEAP or np.linalg.norm(step[3:]) > _TURNING_LEAP:
             partner.give_up("the device's pose jumped")
-        if not partner.failure:
+        if not partner.reason:
             self._pose, self._twist = pose, step / self.dt
 
     def _push(self, given: Array) -> Array:
