@@ -20,7 +20,7 @@ MOST_DELAY = 31
 """Samples, from asking for a force until it acts."""
 NEAR_ZERO = 1e-9
 """No power can be corrected through a signal smaller than this."""
-PCDC = layout("reach delay stored estimate flow", efforts=MOST_DELAY + 1)
+PCDC = layout("reach delay impedance stored estimate flow", efforts=MOST_DELAY + 1)
 HOLD = layout("reach stored sampled held")
 
 
@@ -38,11 +38,15 @@ def pcdc_flow(pcdc: Record, moved: float, effort: float, dt: float) -> float:
     """The velocity for the digital side, after the device has `moved` since the last sample.
 
     `effort` is what the digital side resists with now: the device is to get its negative. Where
-    that depends on the velocity, give the best guess here and the true one to `pcdc_hold`.
+    that rises with the velocity at once, as a damper's does, set `impedance` to that slope, give
+    here the effort at the uncorrected velocity, and give the true one to `pcdc_hold`.
     """
     pcdc.stored += pcdc.efforts[int(pcdc.delay)] * moved
     estimate = moved / dt
     bound = pcdc.reach * (abs(estimate - pcdc.estimate) + abs(estimate - pcdc.flow))
+    if pcdc.impedance > 0:
+        # More could turn the effort round, and each payment would then add to the debt.
+        bound = min(bound, abs(effort) / (2 * pcdc.impedance))
     flow: float = estimate + correction(pcdc.stored, effort, bound, dt)
     pcdc.estimate, pcdc.flow = estimate, flow
     return flow

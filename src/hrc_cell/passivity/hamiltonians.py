@@ -24,12 +24,11 @@ class Hamiltonian:
         rest: ArrayLike,
     ) -> None:
         self._energy, self._gradient, self.rest = energy, gradient, vector("rest", rest)
-        self._least = 0.0
-        self._least = self.energy(self.rest)
+        self._least = self._value(self.rest)
 
     def energy(self, x: Array) -> float:
         """J above that at rest."""
-        value = float(vector("The energy", self._energy(x.copy()), 1)[0])
+        value = self._value(x)
         if value < self._least - 1e-12 * max(1.0, abs(self._least)):
             raise InputError(f"The energy at {x} is below that at rest; give its minimum as rest.")
         return max(value - self._least, 0.0)
@@ -80,6 +79,9 @@ class Hamiltonian:
                 continue
             x, above, slope, share = ahead, left, steep, min(2 * share, 1.5)
         return None
+
+    def _value(self, x: Array) -> float:
+        return float(vector("The energy", self._energy(x.copy()), 1)[0])
 
     def _bisect(self, near: Array, far: Array, above: float, level: float) -> Array:
         for _ in range(60):

@@ -23,6 +23,8 @@ MOST_THINGS = 16
 _THING = layout("stiffness radius mass squeeze gap", place=3, normal=3, state=6)
 """A wall has no radius. A soft object's state is its displacement and its momentum."""
 _WALL_SIDE, _WALL_THICKNESS = 0.6, 0.02
+_WIDENING, _LARGE_DEBT = 0.2, 0.01
+"""Under the thesis's bound a late force makes energy without end, so a debt (J) widens it."""
 _G = np.vstack([np.zeros((3, 3)), np.eye(3)])
 
 
@@ -58,6 +60,9 @@ class World:
 
     def __init__(self, things: Sequence[Wall | SoftObject], dt: float, *, delay: int = 0) -> None:
         self.dt = positive("dt", dt)
+        given: object = things
+        if not isinstance(given, Sequence) or not {*map(type, given)} <= {Wall, SoftObject}:
+            raise InputError("A world is made of a list of Wall and SoftObject.")
         count = whole("The number of things", len(things), 1, MOST_THINGS)
         self.names = tuple(thing.name for thing in things)
         if len({*self.names, "pcdc"}) <= count:
@@ -67,7 +72,7 @@ class World:
         for index, thing in enumerate(things):
             self._place(index, thing)
         self._books = records(BOOK, 2 * count, recovery=RECOVERY)
-        self._pcdcs = records(PCDC, 3, reach=1.0, delay=whole("delay", delay, 0, MOST_DELAY))
+        self._pcdcs = records(PCDC, 3, delay=whole("delay", delay, 0, MOST_DELAY))
         self._last = np.zeros(5)
         self._work = np.zeros((WORK_ROWS + 1, 6))
         self._made = self.state()
@@ -218,6 +223,7 @@ def _touch(
     last[_PCDC_ERROR] = 0.0
     for axis in range(3):
         moved = (position[axis] - last[axis]) * last[_BEGUN]
+        pcdcs[axis].reach = 1 + _WIDENING * min(max(-pcdcs[axis].stored / _LARGE_DEBT, 0.0), 1.0)
         flow[axis] = pcdc_flow(pcdcs[axis], moved, -force[axis], dt)
         last[_PCDC_ERROR] -= pcdcs[axis].stored
         pcdc_hold(pcdcs[axis], -force[axis], dt)
