@@ -2,6 +2,7 @@
 
 from hrc_cell.compiling import Record, part
 from hrc_cell.passivity.channel.poses import (
+    TINY,
     ZERO,
     Vector,
     between,
@@ -12,6 +13,7 @@ from hrc_cell.passivity.channel.poses import (
     plus,
     put,
     times,
+    within,
 )
 from hrc_cell.passivity.connectors import pcdc_flow
 
@@ -26,6 +28,8 @@ _FILTER = 0.05
 _BRAKE_STIFFNESS = 3.0
 _BRAKE_DAMPING = 1.3
 """Times the stiffness and the delay. From 1 on, a delayed spring is passive with it."""
+_USUAL, _UNREST = 1.5, 4.0
+"""A force is recent for this many delays. Its change counts for this many of a brake's lags."""
 
 
 @part
@@ -83,35 +87,65 @@ def _yielding(side: Record, index: int, stretch: Vector, advance: Vector) -> Vec
 
 @part
 def reflect(side: Record, index: int, dt: float) -> tuple[Vector, Vector]:
-    """The follower's force on the leader, with a brake along it that makes up for its lateness.
+    """The follower's force on the leader, with two brakes that make up for its lateness.
 
-    The brake is a damper behind a spring, so that a light device can render it. Its bound adapts:
-    it is never more than the force itself, so it is gone in free motion and never pulls the hand
-    into a wall. It lets the hand advance as fast as the follower does, unless energy is short.
+    A brake is a damper behind a spring, so that a light device can render it, beside a small plain
+    one. Its bound adapts: it is never more than the force that could set the hand swinging.
     """
     gains, port, peer = side.gains[index], side.ports[index], side.peer
     smoothing = side.smoothing + _FILTER * side.round_trip
+    delay = side.round_trip + side.buffer + side.smoothing + 2 * smoothing
     rate = dt / (smoothing + dt)
     for axis in range(3):
-        heard = -peer.effort[index, axis]
-        port.easing[axis] += rate * (heard - port.easing[axis])
+        port.easing[axis] += rate * (-peer.effort[index, axis] - port.easing[axis])
         port.felt[axis] += rate * (port.easing[axis] - port.felt[axis])
-    felt = get(port.felt)
-    size = length(felt)
+        port.usual[axis] += dt / (_USUAL * delay + dt) * (port.felt[axis] - port.usual[axis])
     if side.guarded:
         port.shortage += (peer.shortage[index] - port.shortage) * dt / (_SHORTAGE_TIME + dt)
+        port.loose += (peer.loose[index] - port.loose) * dt / (_SHORTAGE_TIME + dt)
+    force = get(port.felt)
     damper = times(-gains.leader_damping * (1 + _HARVEST * port.shortage), get(port.velocity))
-    if side.guarded and size > 0:
-        push = -dot(get(port.moved), felt) / size
-        followed = -dot(get(peer.twist[index]), felt) / size * dt
-        push -= (1 - port.shortage) * max(min(followed, push), 0.0)
-        delay = side.round_trip + 2.5 * side.smoothing + 2 * smoothing
-        brake = port.brake + _BRAKE_STIFFNESS * gains.stiffness * push
-        lasting = _BRAKE_DAMPING * delay / _BRAKE_STIFFNESS
-        lasting *= 1 - peer.loose[index] if brake < 0 else 1.0
-        brake *= lasting / (lasting + dt)
-        port.brake = min(max(brake, -size), size)
-        brake = min(max(port.brake + gains.damping / 2 * push / dt, -size), size)
-        damper = plus(damper, (brake - port.brake) / size, felt)
-        felt = times(1 + port.brake / size, felt)
-    return plus(felt, 1.0, damper), damper
+    if side.guarded and length(force) > 0:
+        way, lasting = times(1 / length(force), force), _BRAKE_DAMPING * delay / _BRAKE_STIFFNESS
+        damper = plus(damper, _brake_along(side, index, way, lasting, dt), way)
+        damper = plus(damper, 1.0, _brake_across(side, index, way, lasting, dt))
+        force = plus(plus(force, port.brake, way), 1.0, get(port.sideways))
+    return plus(force, 1.0, damper), damper
+
+
+@part
+def _brake_along(side: Record, index: int, way: Vector, lasting: float, dt: float) -> float:
+    """Sets `brake`, and returns the plain damper's force.
+
+    Together they never exceed the force, so they never pull the hand into a wall. The hand may
+    advance as fast as the follower does, unless energy is short.
+    """
+    gains, port, peer = side.gains[index], side.ports[index], side.peer
+    most, push = length(get(port.felt)), -dot(get(port.moved), way)
+    followed = -dot(get(peer.twist[index]), way) * dt
+    push -= (1 - port.shortage) * max(min(followed, push), 0.0)
+    brake = port.brake + _BRAKE_STIFFNESS * gains.stiffness * push
+    lasting *= 1 - port.loose if brake < 0 else 1.0
+    port.brake = min(max(brake * lasting / (lasting + dt), -most), most)
+    return float(min(max(port.brake + gains.damping / 2 * push / dt, -most), most) - port.brake)
+
+
+@part
+def _brake_across(side: Record, index: int, way: Vector, lasting: float, dt: float) -> Vector:
+    """Likewise for `sideways`, within the force's recent change: a steady one slides freely."""
+    gains, port = side.gains[index], side.ports[index]
+    change = length(_across(plus(get(port.felt), -1.0, get(port.usual)), way))
+    port.unrest = max(port.unrest / (1 + dt / (_UNREST * lasting)), 2 * change)
+    most = port.unrest = min(port.unrest, length(get(port.felt)))
+    slide = _across(get(port.moved), way)
+    followed = dot(get(side.peer.twist[index]), slide) * dt / (dot(slide, slide) + TINY)
+    slide = times(1 - (1 - port.shortage) * min(max(followed, 0.0), 1.0), slide)
+    brake = plus(_across(get(port.sideways), way), -_BRAKE_STIFFNESS * gains.stiffness, slide)
+    brake = within(times(lasting / (lasting + dt), brake), most)
+    put(port.sideways, brake)
+    return plus(within(plus(brake, -gains.damping / (2 * dt), slide), most), -1.0, brake)
+
+
+@part
+def _across(vector: Vector, way: Vector) -> Vector:
+    return plus(vector, -dot(vector, way), way)

@@ -1,6 +1,8 @@
-"""The records of a packet and of a side. Every field is a float, and index 0 of a pair is travel
-and index 1 turning: these are two power ports, each with its own ledger.
-"""  # noqa: D205
+"""The records of a packet and of a side.
+
+Every field is a float. Of a pair, index 0 is travel and index 1 turning: these are two power ports,
+each with its own ledger.
+"""
 
 from pathlib import Path
 
@@ -34,12 +36,14 @@ PACKET_SIZE = PACKET.itemsize // 8
 
 GAINS = layout("stiffness damping leader_damping impedance motion force limit unfelt reserve jolt")
 PORT = layout(
-    "work sent received reserve line shortage brake slack spring loose",
+    "work sent received reserve line shortage brake slack spring loose unrest",
     moved=3,
     velocity=3,
     wrench=3,
     easing=3,
     felt=3,
+    usual=3,
+    sideways=3,
     wave_in=3,
     wave_out=3,
     bend=3,
@@ -49,7 +53,7 @@ PORT = layout(
 """All in the follower's units. `work` came in at the physical port, and `line` is energy that
 has arrived and is not in the reserve yet."""
 
-_FIXED = layout("leader haptic guarded waves terms smoothing timeout fade wave_filter")
+_FIXED = layout("leader haptic guarded waves terms smoothing buffer timeout fade wave_filter")
 _CHANGING = layout(
     "phase reason session sequence clock sent_at silence behind round_trip refused "
     "placed held live presence",

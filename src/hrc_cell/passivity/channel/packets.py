@@ -52,7 +52,7 @@ def send(sides: Records, packets: Records) -> None:
         put(packet.twist[index], get(port.velocity))
         packet.sent[index], packet.received[index] = port.sent, port.received
         packet.reserve[index], packet.shortage[index] = port.reserve + port.line, port.shortage
-        packet.loose[index] = port.loose
+        packet.loose[index] = 0.0 if side.leader else port.loose
 
 
 @compiled

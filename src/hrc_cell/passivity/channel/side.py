@@ -1,5 +1,6 @@
 """One end of the channel, as Python sees it."""
 
+import math
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -77,6 +78,7 @@ class Side:
             waves=s.method == "waves",
             terms=s.terms(),
             smoothing=s.smoothing + _JITTER_SMOOTHING * s.jitter,
+            buffer=2 * s.smoothing + math.sqrt(s.jitter * s.smoothing),
             timeout=s.silence + s.jitter + 1e-9,
             fade=s.fade,
             wave_filter=s.wave_filter,

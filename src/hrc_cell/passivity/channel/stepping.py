@@ -25,8 +25,8 @@ from hrc_cell.passivity.connectors import hold_tick, pcdc_hold
 from hrc_cell.robot.frames import Array
 
 _HUGE = 1e6
-_BUFFER, _BUFFER_TIME = 1.5, 0.3
-"""A side plays poses and waves this many smoothing times `behind` the newest, on average
+_BUFFER_TIME = 0.3
+"""A side plays poses and waves `buffer` seconds `behind` the newest, on average
 over this many seconds, so that it moves evenly however they arrive."""
 
 
@@ -47,6 +47,7 @@ def step(sides: Records, pose: Array, twist: Array, dt: float, held: bool, clutc
         side.placed = 1.0
         copy(side.last, side.now)
         _stay(side)
+    was_live = side.live
     _switch(side, dt, held, clutch)
     for index in range(2):
         gains, port = side.gains[index], side.ports[index]
@@ -57,7 +58,7 @@ def step(sides: Records, pose: Array, twist: Array, dt: float, held: bool, clutc
         work = -dot(get(port.wrench), moved)
         port.work += work
         port.reserve += work
-        if side.live or not side.leader:
+        if (was_live and side.live) or not side.leader:
             move(side.shown, index, moved)
         put(port.wrench, _lead(side, index, dt) if side.leader else _follow(side, index, dt))
         for axis in range(3):
@@ -80,7 +81,7 @@ def _readable(pose: Array, twist: Array, dt: float) -> bool:
 def _switch(side: Record, dt: float, held: bool, clutch: bool) -> None:
     side.clock += dt
     side.silence += dt
-    side.behind += (_BUFFER * side.smoothing - side.behind) * dt / (_BUFFER_TIME + dt) - dt
+    side.behind += (side.buffer - side.behind) * dt / (_BUFFER_TIME + dt) - dt
     side.behind = max(side.behind, 0.0)
     if side.phase == ENGAGED and side.silence > side.timeout:
         side.phase, side.reason = ENDED, SILENT
