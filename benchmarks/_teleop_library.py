@@ -1,4 +1,4 @@
-"""The figures of the passivity library. None is a time, so any machine gives the same.
+"""The figures of the passivity library. None is a time.
 
 .venv/bin/python benchmarks/_teleop_library.py [--size 0.1] [--pictures docs/images]
 """

@@ -26,7 +26,7 @@ class _Booked(Block):
     def _open_books(self, recovery: float, **fields: float) -> None:
         if positive("recovery", recovery) > 1:
             raise InputError(f"recovery is a share: above 0 and at most 1, not {recovery}.")
-        self._books = records(levels.BOOK, recovery=recovery, **fields)
+        self._books = records(levels.BOOK, 1, recovery=recovery, **fields)
 
     @property
     def energy(self) -> float:
@@ -104,14 +104,16 @@ class PortHamiltonian(_Booked):
         """Takes force and gives velocity, on as many axes as `velocity` has."""
         momentum = positive("mass", mass) * vector("velocity", velocity)
         stores = Quadratic(np.full(len(momentum), 1 / mass))
-        return cls(stores, dt, x=momentum, **{"name": "mass"} | options)
+        options.setdefault("name", "mass")
+        return cls(stores, dt, x=momentum, **options)
 
     @classmethod
     def spring(cls, stiffness: float, dt: float, stretch: ArrayLike = 0.0, **options: Any) -> Self:
         """Takes velocity and gives force, on as many axes as `stretch` has."""
         stretch = vector("stretch", stretch)
         stores = Quadratic(np.full(len(stretch), positive("stiffness", stiffness)))
-        return cls(stores, dt, x=stretch, **{"name": "spring"} | options)
+        options.setdefault("name", "spring")
+        return cls(stores, dt, x=stretch, **options)
 
     @property
     def x(self) -> Array:
