@@ -6,6 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from hrc_cell.cell.load import build_cell
+from hrc_cell.cell.schema import CellFile
 from hrc_cell.recording.replay.cells import Cells
 from hrc_cell.recording.replay.servo import ServoReplay
 from hrc_cell.recording.replay.track import Track
@@ -16,6 +18,7 @@ from hrc_cell.servo.setup import servo_setup
 from hrc_cell.sim.operator import Gesture, HeldStylus, down, joy_for
 from hrc_cell.sim.teleop_cells import GAP, teleop_cell
 from hrc_cell.sim.teleop_rig import TeleopRig
+from hrc_cell.teleop.stable import doubts
 from hrc_cell.teleop.words import Flaws
 
 
@@ -184,9 +187,6 @@ def test_a_gamepad_presses_within_the_bound_and_each_stop_needs_engaging_again()
 
 
 def test_the_leader_feels_a_fixture_that_the_follower_stands_short_of():
-    from hrc_cell.cell.load import build_cell
-    from hrc_cell.cell.schema import CellFile
-
     data = teleop_cell("gamepad", "ur10e").settings.model_dump()
     x, y, z = data["sim"].pop("workpieces")[0]["pose"]["xyz"]
     data["fixtures"].append({"name": "crate", "size": [0.1] * 3, "pose": {"xyz": (x, y, z - 0.05)}})
@@ -211,4 +211,15 @@ def test_a_leader_that_runs_ahead_is_let_go_and_nothing_catches_up():
     rig.run(1.0)
     assert "it was held back" in rig.leader.reason
     assert np.ptp(rig.trace.follower[:, 1]) < 0.008
+    assert stands(rig, "follower")
+
+
+def test_settings_outside_the_map_are_warned_of_and_an_oscillation_lets_go():
+    light, stiff = {"mass": (1, 0.01), "damping": (20, 0.3)}, {"stiffness": (5000, 100)}
+    rig = TeleopRig(teleop_cell(sides=light, coupling=stiff | {"force_scale": 3}))
+    assert len(doubts(rig.settings, 0.0)) == 6
+    assert doubts(teleop_cell().settings.teleop, 1.0) == []
+    assert rig.engage() == ""
+    rig.perform([Gesture("", 1.5, down(0.035)), Gesture("", 6.0, down(0.035))])
+    assert "oscillate" in rig.leader.reason
     assert stands(rig, "follower")

@@ -4,10 +4,8 @@ from collections.abc import Mapping
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.teleop import ROLES, Teleop, roles_of
-from hrc_cell.control.translate import Translator
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import NodePlan, truth_value
-from hrc_cell.teleop.specs import spec_of
 from hrc_cell.teleop.words import Flaws
 
 LINK_ARGUMENTS = {"round_trip_ms": 2000.0, "jitter_ms": 1000.0, "loss": 0.5}
@@ -63,9 +61,7 @@ def teleop_nodes(
     settings = teleop_of(cell)
     roles = roles_here(settings, given.get("side", ""))
     flaws_of(cell, given)
-    for view in cell.views:
-        for role, name in roles_of(settings, view.limbs).items():
-            spec_of(settings, role, Translator(view, view.limb(name)), view.robot.home)
+    _check_sides(cell, settings)
     own = {key: given[key] for key in ("side", *LINK_ARGUMENTS) if given.get(key)}
     nodes = [NodePlan("teleop", namespace, {**shared, **own})]
     unfit, wanted = unfit_for_a_script(cell, roles), given.get("operator", "false")
@@ -76,6 +72,24 @@ def teleop_nodes(
     return nodes
 
 
+def _check_sides(cell: Cell, settings: Teleop) -> None:
+    """What a node would refuse later."""
+    from hrc_cell.control.translate import Translator
+    from hrc_cell.teleop.specs import spec_of
+
+    for view in cell.views:
+        for role, name in roles_of(settings, view.limbs).items():
+            spec_of(settings, role, Translator(view, view.limb(name)), view.robot.home)
+    if settings.world and (leader := settings.leader):
+        from hrc_cell.teleop.partners import world_of
+
+        dt = cell.view(leader.arm).robot.period if leader.arm else 1 / leader.device_rate
+        try:
+            world_of(settings.world, dt)
+        except InputError as error:
+            raise InputError(f"'teleop.world': {error}") from None
+
+
 def unfit_for_a_script(cell: Cell, roles: list[str]) -> str:
     """Why no scripted operator can work in this cell."""
     settings = teleop_of(cell)
@@ -83,5 +97,7 @@ def unfit_for_a_script(cell: Cell, roles: list[str]) -> str:
         return "a script drives only simulated arms"
     if roles != list(ROLES) and not settings.world:
         return "a script needs both sides in its own cell"
+    if settings.gamepad.topic.startswith("/"):
+        return "another cell may listen to the gamepad's absolute topic"
     in_browser = "browser" in (settings.deadman_source, settings.leader and settings.leader.device)
     return "a script does not work the browser" if in_browser else ""

@@ -20,7 +20,7 @@ from websockets.exceptions import ConnectionClosed
 from hrc_cell.cell.teleop import Teleop
 from hrc_cell.robot.frames import Array, from_quaternion, transform
 
-_BEAT, _PATIENCE = 0.02, 0.2
+_BEAT, _OF_THE_PAGE = 0.02, 0.1
 _SETTLING = 0.05
 """s for which a press lasts before it asks to engage."""
 _BUTTON = (
@@ -48,6 +48,7 @@ class Handle:
 
     def __init__(self, server: viser.ViserServer, settings: Teleop, sender: Sender) -> None:
         self._sender = sender
+        self._patience = _OF_THE_PAGE + settings.input_timeout
         self._holder: object = None
         self._leads = bool(settings.leader and settings.leader.device == "browser")
         self._dragged: Array | None = None
@@ -60,8 +61,7 @@ class Handle:
         self._gizmo = server.scene.add_transform_controls(
             "/teleop_handle", scale=0.2, depth_test=False, visible=False
         )
-        self._gizmo.on_drag_start(self._take)
-        self._gizmo.on_drag_end(self._drop)
+        self._gizmo.on_update(self._on_drag)
         if not self._leads:
             server.gui.add_html(_BUTTON)
 
@@ -94,11 +94,9 @@ class Handle:
             press["until"] = 0.0
             self._tend(page, press)
 
-    async def _take(self, _: object) -> None:
-        self._dragged = self._pose()
-
-    async def _drop(self, _: object) -> None:
-        self._dragged = None
+    async def _on_drag(self, event: Any) -> None:  # async keeps the order.
+        if event.phase != "update":
+            self._dragged = self._pose() if event.phase == "start" else None
 
     def _pose(self) -> Array:
         return from_quaternion(self._gizmo.position, np.roll(self._gizmo.wxyz, -1))
@@ -110,7 +108,7 @@ class Handle:
             answer = json.loads(text)
             number, sent = int(answer["press"]), float(answer["beat"])
             if answer["on"] == ("scene" if self._leads else "button") and sent <= time.monotonic():
-                until = sent + _PATIENCE
+                until = sent + self._patience
                 if number != press.get("number") and not press.get("since"):
                     press.update(number=number, dead=False, since=0.0, asked=False)
         press["until"] = until

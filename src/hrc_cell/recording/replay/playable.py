@@ -10,6 +10,7 @@ _NAMES = {
     "hrc_cell/msg/SafetyState": _ANY_NAME,
     "hrc_cell/msg/SimTruth": _ANY_NAME,
     "hrc_cell/msg/StepLog": _ANY_NAME,
+    "hrc_cell/msg/TeleopState": _ANY_NAME,
     "sensor_msgs/msg/CameraInfo": _ANY_NAME,
     "sensor_msgs/msg/CompressedImage": _ANY_NAME,
     "sensor_msgs/msg/Image": _ANY_NAME,

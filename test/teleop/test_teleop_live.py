@@ -1,0 +1,98 @@
+"""Live nodes: both sides in one cell, and one side on each of two hosts."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from hrc_cell.cell.load import build_cell
+from hrc_cell.cell.schema import CellFile
+from hrc_cell.nodes.teleop_script import Script
+from hrc_cell.sim.operator import Gesture
+from hrc_cell.sim.teleop_cells import teleop_cell
+from live import HRC, PATIENCE, hrc, launched, patient
+
+
+def patient_cell(leader, follower):
+    data = patient(
+        teleop_cell(leader, follower, jitter=0.6, input_timeout=0.5).settings.model_dump()
+    )
+    data["safety"]["mats"][0]["timeout"] = 1.0
+    data["arms"][0]["servo"]["stream_timeout"] = 0.5
+    return build_cell(CellFile(**data), "test")
+
+
+def test_yumi_leads_itself_and_the_report_has_the_energies(tmp_path):
+    cell = patient_cell("yumi", "yumi")
+    with launched(tmp_path, cell, "record:=true") as live:
+        namespace = ["--namespace", live.client.node.get_namespace()]
+        script = Script(live.client, cell)
+        script.get_ready()
+        refused = hrc("teleop", "engage", *namespace)
+        assert (refused.returncode, "dead-man" in refused.stderr) == (3, True), refused.stderr
+        start = live.joints()
+        script.engage()
+        assert script.perform([Gesture("", 1.5, (0, 0, 0.04, 0, 0, 0))]), script.leader.reason
+        assert script.wait(PATIENCE, lambda: script.leader.energy_sent > 0.01)
+        script.let_go()
+        assert script.wait(PATIENCE, lambda: script.leader.state == "idle")
+        moved = [abs(q - start[name]) for name, q in live.joints().items() if name.endswith("_r")]
+        assert max(moved) > 0.01
+        status = json.loads(hrc("teleop", "status", "--json", *namespace).stdout)
+        assert "dead-man" in status["leader"]["obstacle"]
+    (bag,) = (tmp_path / "runs").glob("bag_*")
+    assert hrc("bag", "report", bag, "--out", tmp_path / "report.html").returncode == 0
+    assert "work taken in" in (tmp_path / "report.html").read_text()
+
+
+@pytest.fixture
+def hosts():
+    """Two network namespaces of our own, joined by a cable and by nothing else."""
+    if not shutil.which("ip"):
+        pytest.skip("needs ip, from iproute2")
+    names = [f"hrc_{os.getpid()}_{role}" for role in ("leader", "follower")]
+
+    def ip(*words):
+        done = subprocess.run(["ip", *words], capture_output=True, text=True, check=False)
+        if done.returncode:
+            pytest.skip(f"needs the right to make network namespaces: {done.stderr.strip()}")
+
+    with ExitStack() as stack:
+        for name in names:
+            ip("netns", "add", name)
+            stack.callback(subprocess.run, ["ip", "netns", "delete", name], check=False)
+        peer = "peer", "name", "cable", "netns", names[1]
+        ip("-n", names[0], "link", "add", "name", "cable", "type", "veth", *peer)
+        for number, name in enumerate(names, 1):
+            ip("-n", name, "address", "add", f"192.0.2.{number}/30", "dev", "cable")
+            for device in ("lo", "cable"):
+                ip("-n", name, "link", "set", device, "up")
+        yield [["ip", "netns", "exec", name] for name in names]
+
+
+def test_two_hosts_and_a_cut_cable(tmp_path, hosts):
+    (cell := tmp_path / "cell.yaml").write_text(patient_cell("gamepad", "iiwa14").to_yaml())
+    # The namespaces have no other interface, so this reaches nothing but the other one.
+    options = {"env": os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, "cwd": tmp_path}
+    with ExitStack() as stack:
+        log = stack.enter_context((tmp_path / "nodes.log").open("wb"))
+        for host, side in zip(hosts, ("leader", "follower"), strict=True):
+            command = [*host, *HRC, "launch", "teleop", f"cell:={cell}", f"side:={side}"]
+            launcher = subprocess.Popen(command, stdout=log, stderr=log, **options)
+            stack.callback(launcher.wait)
+            stack.callback(launcher.send_signal, signal.SIGINT)
+        script = Path(__file__).parents[1] / "teleop_hosts.py"
+        command = [*hosts[0], sys.executable, script, cell, "cable"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    said = done.stderr + (tmp_path / "nodes.log").read_text()[-3000:]
+    assert done.returncode == 0, said
+    seen = json.loads(done.stdout)
+    assert all(seen[key] for key in ("pressed", "felt", "ready", "unloaded")), (seen, said)
+    assert all("silent" in seen[role] for role in ("leader", "follower")), seen
+    assert seen["states"] == ["idle", "idle"]
