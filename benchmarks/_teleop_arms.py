@@ -76,20 +76,16 @@ def run(case: Case, steps: dict[str, list[float]] | None = None) -> dict[str, An
     }
 
 
-def measure(
-    size: float = 1.0, plots: Path | None = None, pairs: Sequence[tuple[str, str]] = PAIRS
-) -> dict[str, Any]:
+def measure(size: float = 1.0) -> dict[str, Any]:
     """A `size` below 1 runs that share of the cases, the defaults first."""
     usual = Coupling().stiffness[0], Side().damping[0]
-    cases = [Case(*pair, trip, *gains) for gains in GAINS for trip in ROUND_TRIPS for pair in pairs]
+    cases = [Case(*pair, trip, *gains) for gains in GAINS for trip in ROUND_TRIPS for pair in PAIRS]
     cases.sort(key=lambda case: case[-2:] != usual)
     steps: dict[tuple[str, str], dict[str, list[float]]] = {}
     rows = [
         run(case, steps.setdefault(case[:2], {}) if case[-2:] == usual else None)
         for case in cases[: max(round(size * len(cases)), 1)]
     ]
-    if plots:
-        draw(rows, plots / "teleop-map.png")
     return {
         "map": rows,
         "unstable_allowed_cases": sum(row["allowed"] and not row["stable"] for row in rows),

@@ -85,6 +85,10 @@ def main() -> None:
         from _teleop_channel_plots import draw
 
         draw(options.pictures)
+    if options.pictures and "map" in result:
+        from _teleop_arms import draw as draw_map
+
+        draw_map(result["map"], options.pictures / "teleop-map.png")
     result["machine"] = machine()
     print(json.dumps(result)) if options.json else show(result)
 

@@ -31,8 +31,9 @@ arms:
           yumi_joint_6_r: {coulomb: 0.0606, viscous: 0.0296, creep_speed: 0.002, rotor_inertia: 0.0236, offset: -0.000151, extra_mass: -0.0134, extra_moment: [0, 0, 0.000266]}
 
 teleop:
-  leader: {arm: left, max_force: 15, max_torque: 1, stop_force: 60, stop_torque: 6}
-  follower: {arm: right, max_force: 15, max_torque: 1, stop_force: 60, stop_torque: 6}
+  leader: {arm: left, max_force: 15, max_torque: 1, stop_force: 80, stop_torque: 6}
+  # The first blow on the plate grows with the speed.
+  follower: {arm: right, max_force: 15, max_torque: 1, stop_force: 80, stop_torque: 6, max_speed: 0.03}
 
 fixtures:
   - {name: bench, size: [1.2, 1.4, 0.75], pose: {xyz: [0.2, 0, 0.375]}}

@@ -126,6 +126,9 @@ class TeleopMotion(Motion):
             self.dropped = self.dropped or f"the interlock stopped the arm{switch}"
         return super().step(now, command, measured, allowed, braking_cycles)
 
+    def _overload(self) -> str:
+        return super()._overload().replace("above max_", "above stop_")
+
     def report(self) -> list[Any]:
         """The fields of `requests.Coupling` but the goal."""
         report = self.pilot.partner.report(0)

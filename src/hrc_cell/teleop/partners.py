@@ -96,7 +96,7 @@ class Linked(Partner):
         self._turn = transform(rpy=coupling.rpy if self._leads else (0, 0, 0))[:3, :3].copy()
         stretches = np.divide((own.max_force, own.max_torque), coupling.stiffness)
         self._most_lag = tuple(np.minimum(_SLACK * stretches + _LEAST_LAG, (1.0, 2.0)).tolist())
-        self._clutch = False
+        self._speeds, self._clutch = (own.max_speed, own.max_turn_rate), False
 
     def take(self, order: Order) -> None:
         """The first one names the session."""
@@ -133,7 +133,8 @@ class Linked(Partner):
 
     def _news(self) -> tuple[Sequence[float], Sequence[float], Sequence[float]]:
         lags = np.linalg.norm(self._side.offset.reshape(2, 3), axis=1)
-        if (lags > self._most_lag).any():  # It would have all that way to catch up.
+        unfelt = np.multiply(self._speeds, self._side.round_trip)
+        if (lags > self._most_lag + unfelt).any():  # It would have all that way to catch up.
             self.give_up(
                 f"it was held back, and the leader went on by {1e3 * lags[0]:.0f} mm and "
                 f"{lags[1]:.2f} rad"

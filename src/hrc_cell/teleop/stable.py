@@ -3,7 +3,7 @@
 from hrc_cell.cell.teleop import ROLES, Side, Teleop
 
 LONGEST_ROUND_TRIP = 1.0
-STIFFEST = (2000.0, 40.0)
+STIFFEST = (1000.0, 20.0)
 """N/m and N m/rad, of the coupling."""
 _OF_THE_NODES = 0.1
 """s that the nodes may add to a round trip."""
