@@ -90,7 +90,7 @@ def cases(pool: Executor, count: int, method: str) -> dict[str, Any]:
         "cases": count,
         "active_cases": int((~(got["least"] >= -TOLERANCE) | got["ended"]).sum()),
         "disengaged_cases": int(got["ended"].sum()),
-        "most_energy_made_j": float(f"{-got['least'].min():.3g}"),
+        "most_energy_made_j": float(f"{abs(got['least'].min()):.3g}"),
         "swinging_cases": int((got["swing"] > SWINGING).sum()),
         "unstable_cases": int(((got["swing"] > SWINGING) & (got["least"] < -1.0)).sum()),
         "widest_swing_mm": round(1e3 * got["swing"].max(), 2),
@@ -166,9 +166,10 @@ def drag(hertz: float, **settings: Any) -> dict[str, float]:
     }
 
 
-def matched_waves(stiffness: float, impedance: float, damping: float, share: float) -> Any:
+def matched_waves(stiffness: float, impedance: float, damping: float, calming: tuple) -> Any:
     """The softest springs with which these waves render 97 % of the stiffness, if any do."""
-    settings = {"wave_impedance": impedance, "damping": damping, "wave_filter": share}
+    settings = {"wave_impedance": impedance, "damping": damping, "wave_filter": calming[0]}
+    settings |= {"wave_matching": calming[1]}
     settings |= {"method": "waves", "smoothing": 0.002, "stiffness": 4 * stiffness}
     for _ in range(6):
         rendered = rendered_stiffness(**settings)
@@ -186,7 +187,8 @@ def against_waves(pool: Executor) -> dict[str, Any]:
     """
     stiffness = rendered_stiffness()
     impedances = [round(stiffness * time) for time in (0.22, 0.23, 0.25, 0.28, 0.35, 0.5)]
-    grid = itertools.product([stiffness], impedances, (20, 60, 200, 600), (0, 0.05, 0.25))
+    filter_and_matching = ((0, 0), (0.05, 0), (0, 0.25), (0, 0.5), (0, 1))
+    grid = itertools.product([stiffness], impedances, (20, 200), filter_and_matching)
     tunings = list(filter(None, pool.map(matched_waves, *zip(*grid, strict=True))))
     result: dict[str, Any] = {
         "rendered_stiffness": round(stiffness),
@@ -197,6 +199,7 @@ def against_waves(pool: Executor) -> dict[str, Any]:
         jobs = [pool.submit(drag, hertz, **tuning["settings"]) for tuning in tunings]
         waves = [job.result() | tuning for job, tuning in zip(jobs, tunings, strict=True)]
         best = min(waves, key=lambda row: row["force_over_speed"])
-        calmest = min(waves, key=lambda row: row["swing_afterwards_mm"])
-        result[f"{hertz:g}_hz"] = {"tdpa": drag(hertz), "waves": best, "calmest_waves": calmest}
+        calm = [row for row in waves if row["swing_afterwards_mm"] <= 1e3 * SWINGING]
+        settled = min(calm, key=lambda row: row["force_over_speed"], default=None)
+        result[f"{hertz:g}_hz"] = {"tdpa": drag(hertz), "waves": best, "waves_that_settle": settled}
     return result

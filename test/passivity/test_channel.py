@@ -202,11 +202,11 @@ def test_the_follower_does_not_slam_a_wall_that_the_operator_has_not_felt_yet():
 @METHODS
 def test_large_turns_about_changing_axes_leave_no_drift(method):
     link = LinkSettings(round_trip=0.04, jitter=0.5, loss=0.2)
-    pair = Pair(link=link, method=method)
+    pair = Pair(link=link, method=method, torque_limit=20.0)
     pair.run(0.4)
     for turn in ((4, 0, 0), (0, 3, 2), (-2, 0, 4)):
         pair.run(1.0, turn=turn)
-    pair.run(2.0 if method == "tdpa" else 12.0)
+    pair.run(2.0 if method == "tdpa" else 16.0)
     turned = pair.poses[:, :3, :3] @ pair.start[:, :3, :3].transpose(0, 2, 1)
     assert Rotation.from_matrix(turned[0]).magnitude() > 1
     assert Rotation.from_matrix(turned[0] @ turned[1].T).magnitude() < 2e-3

@@ -53,7 +53,9 @@ PORT = layout(
 """All in the follower's units. `work` came in at the physical port, and `line` is energy that
 has arrived and is not in the reserve yet."""
 
-_FIXED = layout("leader haptic guarded waves terms smoothing buffer timeout fade wave_filter")
+_FIXED = layout(
+    "leader haptic guarded waves terms smoothing buffer timeout fade matching wave_filter"
+)
 _CHANGING = layout(
     "phase reason session sequence clock sent_at silence behind round_trip refused "
     "placed held live presence",

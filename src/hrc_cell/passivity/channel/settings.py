@@ -33,6 +33,13 @@ class ChannelSettings(Settings):
     angular_wave_impedance: Number = setting(
         2.0, unit="N m s/rad", gt=0, le=1e4, doc="For `waves` only."
     )
+    wave_matching: Number = setting(
+        1.0,
+        ge=0,
+        le=2,
+        doc="For `waves` only: a damper on the follower's side, as a share of the impedance. At 1 "
+        "free motion reflects no wave, and drags by the impedance.",
+    )
     wave_filter: Number = setting(
         0.5, ge=0, le=2, doc="For `waves` only: damps reflections. A share of the round trip."
     )

@@ -81,6 +81,7 @@ class Side:
             buffer=2 * s.smoothing + math.sqrt(s.jitter * s.smoothing),
             timeout=s.silence + s.jitter + 1e-9,
             fade=s.fade,
+            matching=0.0 if leader else s.wave_matching,
             wave_filter=s.wave_filter,
         )
         motion, force = (s.motion_scale, s.force_scale) if leader else (1.0, 1.0)

@@ -26,8 +26,8 @@ from hrc_cell.robot.frames import Array
 
 _HUGE = 1e6
 _BUFFER_TIME = 0.3
-"""A side plays poses and waves `buffer` seconds `behind` the newest, on average
-over this many seconds, so that it moves evenly however they arrive."""
+"""s. On average over this, a side plays poses and waves `buffer` seconds `behind` the newest, so
+that it moves evenly however they arrive."""
 
 
 @compiled

@@ -50,8 +50,9 @@ def scatter(side: Record, index: int, dt: float) -> tuple[Vector, Vector]:
     damper = times(-gains.damping, velocity)
     held = plus(damper, stiffness, between(here, side.target, index))
     speed = plus(times(root, arriving), -1.0, held)
-    speed = times(1 / (gains.impedance + gains.damping + stiffness * dt / 2), speed)
-    force = plus(times(root, arriving), -gains.impedance, speed)
+    resistance = (1 + side.matching) * gains.impedance
+    speed = times(1 / (resistance + gains.damping + stiffness * dt / 2), speed)
+    force = plus(times(root, arriving), -resistance, speed)
     leaving = plus(times(root, speed), -1.0, arriving)
     spare = max(port.reserve - cover(gains, length(force), dt), 0.0)
     leaving = within(leaving, math.sqrt(spare / dt))
@@ -62,6 +63,6 @@ def scatter(side: Record, index: int, dt: float) -> tuple[Vector, Vector]:
     if not side.leader:  # Turns do not add up as their integrals do, and waves may be cut short.
         give = 2 / stiffness + (side.round_trip / 2 + side.behind + smoothing) / gains.impedance
         drift = plus(between(here, side.goal, index), -give, force)
-        drift = within(drift, spare / (length(force) + gains.stiffness * length(drift) + TINY))
+        drift = within(drift, spare / (length(force) + TINY))
         move(side.target, index, times(dt / (_DRIFT_TIME + 5 * side.round_trip), drift))
     return force, damper
