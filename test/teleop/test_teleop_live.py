@@ -39,11 +39,16 @@ def test_yumi_leads_itself_and_the_report_has_the_energies(tmp_path):
         start = live.joints()
         script.engage()
         assert script.perform([Gesture("", 1.5, (0, 0, 0.04, 0, 0, 0))]), script.leader.reason
-        assert script.wait(PATIENCE, lambda: script.leader.energy_sent > 0.01)
+
+        def followed():
+            state = live.client.latest["joint_states"]
+            joints = zip(state.name, state.position, strict=True)
+            return max(abs(q - start[name]) for name, q in joints if name.endswith("_r")) > 0.02
+
+        assert script.wait(PATIENCE, followed), script.leader.reason
+        assert script.wait(PATIENCE, lambda: script.leader.energy_sent > 0)
         script.let_go()
         assert script.wait(PATIENCE, lambda: script.leader.state == "idle")
-        moved = [abs(q - start[name]) for name, q in live.joints().items() if name.endswith("_r")]
-        assert max(moved) > 0.01
         status = json.loads(hrc("teleop", "status", "--json", *namespace).stdout)
         assert "dead-man" in status["leader"]["obstacle"]
     (bag,) = (tmp_path / "runs").glob("bag_*")

@@ -85,7 +85,7 @@ def teleop(
     result["bag"], summary = str(min(folder.glob("bag_*"))), _summary(result)
     title = f"Simulated {leader} leading {follower}; {round_trip_ms:g} ms, {loss:.0%} lost."
     write_atomic(folder / "run.png", picture(run, f"{title}\n{summary}"))
-    write_report(Path(result["bag"]), Path(result["report"]))
+    write_report(min(folder.glob("bag_*")), folder / "report.html")
     say(summary)
     say(f"Bag:     {result['bag']}\nPicture: {result['picture']}\nReport:  {result['report']}")
     if as_json:

@@ -47,7 +47,7 @@ def routine(depth: float = 0.06, hold: float = 4.0) -> list[Gesture]:
 def between(start: Sequence[float], gesture: Gesture, time: float) -> Array:
     """The offset, that long after a gesture began at `start`."""
     share = (1 - math.cos(math.pi * min(time / gesture.seconds, 1.0))) / 2
-    return np.asarray(start) + share * np.subtract(gesture.offset, start)
+    return np.asarray(start + share * np.subtract(gesture.offset, start))
 
 
 def joy_for(pad: Gamepad, push: Array, buttons: Sequence[int]) -> tuple[list[float], list[int]]:

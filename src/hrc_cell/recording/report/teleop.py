@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from hrc_cell.recording.report.markup import escape, table
+from hrc_cell.recording.report.markup import escape, table, tag
 from hrc_cell.recording.report.sheet import Figure, Reader, Section, Sheet
 
 _ENERGIES = {
@@ -49,7 +49,7 @@ class TeleopSide(Reader):
         """Add the sessions, and the least reserve."""
         if self._changes:
             rows = table(["From", escape(self.topic), "Why"], self._changes, numbers=(0,))
-            self.sheet.blocks.append((Section.TELEOP, rows))
+            self.sheet.blocks.append((Section.TELEOP, tag("figure", rows)))
         label, detail = "Least energy reserve", "by this side's own account"
         self.sheet.figures.append(
             Figure("least_energy_reserve", self.topic, label, 1e3 * self._least, "mJ", detail)
