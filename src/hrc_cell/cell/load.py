@@ -12,6 +12,7 @@ from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.grippers import Gripper
 from hrc_cell.cell.scene import WORLD, cell_urdf, tool_link
 from hrc_cell.cell.schema import CellFile
+from hrc_cell.cell.teleop import check_teleop
 from hrc_cell.errors import InputError
 from hrc_cell.resources import config_dir
 from hrc_cell.robot.description import Robot, load_robot
@@ -195,6 +196,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
     """Load the robots that `settings` name, and fit them in. Returns the first one's view."""
     if len(settings.arms) == 1:
         places.check_taught(cell := _build_view(settings, source, ""), source)
+        check_teleop(cell, source)
         return cell
     alone, views = [], list[Cell]()
     for index, arm in enumerate(settings.arms):
@@ -211,6 +213,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     places.check_taught(views[0], source)
+    check_teleop(views[0], source)
     return views[0]
 
 

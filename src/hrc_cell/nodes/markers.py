@@ -16,6 +16,7 @@ from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert, vision_feed
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
+from hrc_cell.nodes.teleop_view import LiveProps
 from hrc_cell.robot.frames import Array, transform
 from hrc_cell.robot.tree import Shape
 from hrc_cell.sim.loose.shapes import finger_shapes
@@ -41,6 +42,8 @@ class Markers(CellNode):
         self._feed.watch_parts()
         self._prefix = self.text_parameter("prefix", ARGUMENTS["prefix"].description)
         self._kinds, self._fingers = parts.kinds(self.cell), parts.fingers(self.cell)
+        teleop = self.cell.settings.teleop
+        self._virtual = teleop and LiveProps(teleop, self._feed)
         self._patches = floor.patches(self.cell.settings)
         self._props, self._ticks = list(self._make_props()), 0
         self._publisher = self.create_publisher(MarkerArray, "markers", RELIABLE)
@@ -59,6 +62,8 @@ class Markers(CellNode):
         if place := self._feed.person():
             markers += _solids("person", props.PERSON, transform((*place, 0.0)))
         markers += self._parts(now) if (now := self._feed.parts()) else []
+        if self._virtual:
+            markers += _solids("virtual", self._virtual.shapes(), np.eye(4))
         for marker in markers:
             marker.lifetime = convert.duration(_LIFETIME)
         markers += self._props if self._ticks % _TICKS_PER_PROPS == 0 else []

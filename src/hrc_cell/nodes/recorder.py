@@ -16,6 +16,7 @@ from vision_msgs.msg import Detection3DArray
 
 from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.load import Cell
+from hrc_cell.cell.teleop import ROLES
 from hrc_cell.errors import InputError
 from hrc_cell.msg import (
     ArmStatus,
@@ -25,6 +26,7 @@ from hrc_cell.msg import (
     Sightings,
     SimTruth,
     StepLog,
+    TeleopState,
 )
 from hrc_cell.nodes import convert, sightings
 from hrc_cell.nodes.definitions import definitions, type_name
@@ -62,6 +64,8 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics[f"{limb.name}/pose"] = (PoseStamped, _STREAM)
         for name in ("wrench", "wrench_raw") if cell.view(limb.name).wrench_source else ():
             topics[f"{limb.name}/{name}"] = (WrenchStamped, _STREAM)
+    for role in ROLES if cell.settings.teleop else ():
+        topics[f"teleop/{role}/state"] = (TeleopState, _STREAM)
     for scanner in cell.settings.safety.scanners:
         topics[scanner.topic] = (LaserScan, _SENSOR)
     if cell.settings.wire or cell.camera:

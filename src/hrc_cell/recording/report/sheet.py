@@ -17,6 +17,7 @@ class Section(Enum):
     WIRE = "Wire"
     PICKING = "Pick and place"
     VISION = "Vision"
+    TELEOP = "Teleoperation"
     MOTION = "Motion"
     FORCE = "Forces"
     TRACKING = "Tracking"
