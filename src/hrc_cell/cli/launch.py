@@ -14,9 +14,12 @@ _WORDS = {
         "Stopping the arm, and then the nodes.",
     ),
     "pick_place": (
-        "The cell starts in a latched stop. After 'hrc safety reset', 'hrc pick-place run' sets "
-        "the arm to work. Ctrl-C ends it.",
+        "After 'hrc safety reset', 'hrc pick-place run' sets the arm to work. Ctrl-C ends it.",
         "Stopping the arm, and then the nodes.",
+    ),
+    "teleop": (
+        "'hrc teleop status' says what stands in the way of engaging. Ctrl-C ends it.",
+        "Stopping the arms, and then the nodes.",
     ),
     "replay": (
         "Waiting for 'hrc bag play BAG' or 'ros2 bag play --clock BAG'. Ctrl-C ends it.",
@@ -26,7 +29,7 @@ _WORDS = {
 
 
 def launch(
-    name: Annotated[str, typer.Argument(help="What to launch: cell, pick_place or replay.")],
+    name: Annotated[str, typer.Argument(help="cell, pick_place, teleop or replay.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="Written as key:=value.")] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
     plan_only: Annotated[

@@ -12,6 +12,7 @@ from hrc_cell.cli import (
     cell,
     demo,
     demo_pick_place,
+    demo_teleop,
     doctor,
     export,
     force,
@@ -24,6 +25,7 @@ from hrc_cell.cli import (
     sim,
     status,
     teach,
+    teleop,
     vision,
     wire,
 )
@@ -39,12 +41,14 @@ app = typer.Typer(
 )
 app.command()(launch.launch)
 demo.app.command("pick-place")(demo_pick_place.pick_place)
+demo.app.command()(demo_teleop.teleop)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")
 app.add_typer(calibrate.app, name="calibrate")
 app.command()(jog.jog)
 app.add_typer(teach.app, name="teach")
+app.add_typer(teleop.app, name="teleop")
 app.add_typer(export.app, name="export")
 app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")

@@ -10,6 +10,7 @@ TRANSFORMS = "tf2_msgs/msg/TFMessage"
 WRENCH = "geometry_msgs/msg/WrenchStamped"
 PICK_PLACE = "hrc_cell/msg/PickPlaceStatus"
 SIM_TRUTH = "hrc_cell/msg/SimTruth"
+TELEOP_STATE = "hrc_cell/msg/TeleopState"
 
 MISFIT = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """What looking into a message can raise, if its type has one of these names and other fields."""

@@ -18,6 +18,7 @@ from hrc_cell.recording.report.pick_place import Sorting
 from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Wrench
 from hrc_cell.recording.report.servo import ServoSteps
 from hrc_cell.recording.report.sheet import Figure, Reader, Sheet
+from hrc_cell.recording.report.teleop import TeleopSide
 from hrc_cell.recording.report.timeline import Faults, SafetyStates, States
 from hrc_cell.recording.report.vision import ANNOTATED, Looks
 from hrc_cell.recording.report.wire import Overlay, Truth, board_of
@@ -30,6 +31,7 @@ _READERS: dict[str, type[Reader]] = {
     kinds.SCAN: Scans,
     kinds.SIM_TRUTH: Truth,
     kinds.PICK_PLACE: Sorting,
+    kinds.TELEOP_STATE: TeleopSide,
 }
 
 
