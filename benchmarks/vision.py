@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import _vision_calibration
 import yaml
 
+import _vision_calibration
 import _vision_detector
 import _vision_live
 import _vision_pose
