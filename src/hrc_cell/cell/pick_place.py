@@ -69,6 +69,11 @@ class Tray(Settings):
         _require_level(self.pose)
         return self
 
+    @property
+    def places(self) -> "list[Tray | Bin]":
+        """Itself and its bins."""
+        return [self, *self.bins]
+
 
 class PickPlace(Settings):
     """Sorting what people have assembled, with the arm for which `vision` plans grasps."""

@@ -120,7 +120,7 @@ class CellFile(Settings):
             names = [tray.name for tray in self.pick_place.trays]
             if unknown := [stop.tray for stop in self.sim.round if stop.tray not in names]:
                 raise ValueError(f"'sim.round' has the unknown tray '{unknown[0]}'")
-            check_equipment(self.pick_place, self.arms, self.vision and self.the_camera)
+            check_equipment(self.pick_place, self.arms, self.the_camera if self.vision else None)
         return self
 
     @model_validator(mode="after")

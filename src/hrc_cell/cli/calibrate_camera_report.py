@@ -175,7 +175,8 @@ def plane_text(result: Document) -> list[str]:
     lines = [
         (
             f"{result['points']} points lie within {result['off_plane_mm']:.2f} mm of a plane "
-            f"through {result['plane']['pose']['xyz']} m, and span {result['coverage']:.0%} of the image."
+            f"through {result['plane']['pose']['xyz']} m, and span "
+            f"{result['coverage']:.0%} of the image."
         )
     ]
     if result["held_out_mm"] is None:

@@ -33,7 +33,8 @@ class LiveStage:
 
     def __init__(self, client: CellClient, cell: Cell, tell: Callable[[Any], None]) -> None:
         self._client, self._tell = client, tell
-        self.run, self._tally = Run(client, self._on_tally), None
+        self._tally: Any = None
+        self.run = Run(client, self._on_tally)
         model = build_world(cell).model
         self._joints = [model.joint(index).name for index in range(model.njnt)]
         self.judge = StationJudge(model, cell.settings.stations)

@@ -53,7 +53,7 @@ class Moves:
         """Somebody may have moved the arm, so it takes itself to be at the nearest tray."""
         at = self._arm.pose().xyz
         self._inside = tray = min(self._settings.trays, key=lambda t: math.dist(at, t.pose.xyz))
-        self._astray = not any(_is_over(at, place, _NEAR) for place in (tray, *tray.bins))
+        self._astray = not any(_is_over(at, place, _NEAR) for place in tray.places)
 
     def to_view(self, tray: Tray, place: Tray | Bin, shift: Sequence[float] = (0, 0)) -> None:
         """Put the camera above a place; or, if it is fixed, get out of its sight."""
@@ -90,7 +90,7 @@ class Moves:
         """Out from among the parts of a tray or a bin, if that is where the tool is."""
         pose = self._arm.pose()
         for tray in self._settings.trays:
-            for place in (tray, *tray.bins):
+            for place in tray.places:
                 if _is_over(pose.xyz, place, _BESIDE) and pose.xyz[2] < _top_of(place) - 0.005:
                     with self._arm.touching(*tray.fixtures):
                         self._along(_way_out(pose, _top_of(place)))

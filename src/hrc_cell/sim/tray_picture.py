@@ -46,7 +46,7 @@ def draw_trays(
 
 def _over(tray: Tray, matrix: Array) -> Array:
     """High enough to see it and its bins."""
-    places = [(inverse(tray.pose.matrix) @ p.pose.matrix, p.size) for p in (tray, *tray.bins)]
+    places = [(inverse(tray.pose.matrix) @ p.pose.matrix, p.size) for p in tray.places]
     corners = [at[:2, 3] + side * np.array(size[:2]) / 2 for at, size in places for side in (-1, 1)]
     low, high = np.min(corners, axis=0), np.max(corners, axis=0)
     height = 0.1 + float(((high - low) / 2 * matrix.diagonal()[:2] / matrix[:2, 2]).max())

@@ -48,7 +48,9 @@ class Picture:
             return np.zeros((0, 3))
         pixels, lens = np.argwhere(seen)[:, None, ::-1].astype(float), self.intrinsics
         rays = cv2.undistortPoints(pixels, lens.matrix, lens.distortion).reshape(-1, 2)
-        return np.column_stack([rays, np.ones(len(rays))]) * self.depth[seen, None]
+        return np.asarray(
+            np.column_stack([rays, np.ones(len(rays))]) * self.depth[seen, None], float
+        )
 
 
 class Box(NamedTuple):

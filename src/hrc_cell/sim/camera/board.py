@@ -32,7 +32,7 @@ class PrintedBoard:
         self._levels = [(_INK + (1 - _INK) / 255 * pattern(board, _PITCH)).astype(np.float32)]
         for _ in range(_LEVELS):
             half = cv2.resize(self._levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            self._levels.append(half)
+            self._levels.append(np.asarray(half, np.float32))
 
     def plate(self, data: mujoco.MjData) -> Solids:
         """In the world."""

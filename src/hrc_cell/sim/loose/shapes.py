@@ -83,7 +83,7 @@ def bounds(shapes: list[Shape]) -> tuple[Array, Array]:
 def half_sides(shape: Shape) -> Array:
     """Of a box round it, along its own axes."""
     if shape.kind == "box":
-        return np.array(shape.size) / 2
+        return np.array([side / 2 for side in shape.size])
     radius = shape.size[0]
     return np.array([radius, radius, shape.size[1] / 2 if shape.kind == "cylinder" else radius])
 

@@ -98,7 +98,8 @@ def read_album(
     if not 1 <= len(photos) <= MOST_PHOTOS:
         raise InputError(f"{folder} has {len(photos)} photos. Give 1 to {MOST_PHOTOS}.")
     photos.sort(key=lambda p: re.sub(r"\d+", lambda digits: digits[0].zfill(24), p.name))
-    views, size = [], (0, 0)
+    views: list[View] = []
+    size = 0, 0
     for index, path in enumerate(photos):
         report(index / len(photos))
         photo = read_photo(path)

@@ -94,7 +94,7 @@ def _charuco(grey: NDArray[Any], board: Board) -> tuple[Any, Any]:
 
 def _grid(grey: NDArray[Any], kind: str, shape: tuple[int, int]) -> Any:
     if kind == "chessboard":
-        found, pixels = cv2.findChessboardCornersSB(grey, shape, cv2.CALIB_CB_NORMALIZE_IMAGE)
+        found, pixels = cv2.findChessboardCornersSB(grey, shape, flags=cv2.CALIB_CB_NORMALIZE_IMAGE)
         return pixels if found else None
     wanted = cv2.SimpleBlobDetector.Params()
     wanted.minArea, wanted.maxArea, wanted.minDistBetweenBlobs = 10, grey.size / 50, 4

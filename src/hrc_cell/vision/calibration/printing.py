@@ -75,4 +75,4 @@ def page(board: Board, paper: str, kind: str) -> bytes:
 
 def _squares(board: Board, pitch: int) -> NDArray[np.uint8]:
     colours = (np.indices((board.rows, board.columns)).sum(axis=0) % 2 * 255).astype(np.uint8)
-    return colours.repeat(pitch, axis=0).repeat(pitch, axis=1)
+    return np.asarray(colours.repeat(pitch, axis=0).repeat(pitch, axis=1))

@@ -72,7 +72,8 @@ def closed_form(hands: Array, boards: Array, *, scaled: bool = False) -> Solutio
 
 def start(hands: Array, boards: Array, trials: int = 60, *, scaled: bool = False) -> Solution:
     """The closed form of all poses or of a few, whichever most of the poses agree with."""
-    random, few = np.random.default_rng(0), slice(None, None, -(-len(hands) // _MOST_JUDGED))
+    random = np.random.default_rng(0)
+    few = np.arange(0, len(hands), -(-len(hands) // _MOST_JUDGED))
     subsets = [random.choice(len(hands), _SUBSET, replace=False) for _ in range(trials)]
     found = [closed_form(hands[s], boards[s], scaled=scaled) for s in (few, *subsets)]
     return min(found, key=lambda one: one.typical_miss(hands[few], boards[few]))
@@ -144,7 +145,8 @@ def _noise(misses: Array) -> Array:
     across, along = np.median(sizes[..., :2], axis=(0, 2)), np.median(sizes[..., 2], axis=0)
     spread = np.column_stack([across, across, along])
     spread = np.maximum(spread, spread.max(axis=1, keepdims=True) * min(1.0, 0.1 + 4 / count))
-    return np.maximum(1.4826 * spread.ravel() * count / max(count - 2, 1), _LEAST_NOISE)
+    noise: Array = 1.4826 * spread.ravel() * count / max(count - 2, 1)
+    return np.maximum(noise, _LEAST_NOISE)
 
 
 def _rotation(vector: Array) -> Array:

@@ -136,7 +136,7 @@ def clock_offset(hand: Stream, camera: Stream) -> float:
         apart = _apart(_between(one[:, 3:], other[:, 3:]), turned)[known & too]
         return float(apart.mean()) if len(apart) else 1.0
 
-    peaks = []
+    peaks: list[tuple[float, float, float]] = []
     while len(peaks) < _PEAKS and np.isfinite(costs[index := int(costs.argmin())]):
         costs[max(index - 12, 0) : index + 13] = np.inf
         offset = fast.clock[0] - slow.clock[0] + (index - lead) * _GRID
