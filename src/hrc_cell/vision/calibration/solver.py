@@ -146,7 +146,7 @@ def _noise(misses: Array) -> Array:
     spread = np.column_stack([across, across, along])
     spread = np.maximum(spread, spread.max(axis=1, keepdims=True) * min(1.0, 0.1 + 4 / count))
     noise: Array = 1.4826 * spread.ravel() * count / max(count - 2, 1)
-    return np.maximum(noise, _LEAST_NOISE)
+    return noise.clip(_LEAST_NOISE)
 
 
 def _rotation(vector: Array) -> Array:
