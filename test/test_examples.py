@@ -117,16 +117,19 @@ def check_command(line, whole):
     words = shlex.split(re.split(r" [|>&]", line)[0], comments=True)
     if words[:2] == ["ros2", "launch"]:
         words = ["hrc", "launch", words[3].removesuffix(".launch.py"), *words[4:]]
-    if words[1] == "test":
-        return None
     if words[1] == "bench":
-        return check_benchmark(words[2:])
+        check_benchmark(words[2:])
+    elif words[1] != "test":
+        check_hrc(words, whole)
+
+
+def check_hrc(words, whole):
     said = " ".join(["hrc", *words[1:], ""])
     name = max((name for name in COMMANDS if said.startswith(f"{name} ")), key=len, default=None)
     if name is None:
         assert not whole or words[1:] == ["--version"]
         assert words[1].startswith("--") or any(name.startswith(said) for name in COMMANDS)
-        return None
+        return
     command, rest = COMMANDS[name], words[len(name.split()) :]
     flags = {flag for one in command.params for flag in (*one.opts, *one.secondary_opts)}
     assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= {*flags, "--help"}

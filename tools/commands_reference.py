@@ -15,9 +15,10 @@ _HEAD = """# Commands
 In a clone, `./run ARGS` is `hrc ARGS`. This page is what `--help` says, and
 `tools/commands_reference.py` writes it.
 
-Every command ends with 0 when done, 1 when the job ran and failed, 2 for bad usage or input, 3 when no
-safe or possible result exists, and 130 when interrupted. `--json` prints one JSON document on standard
-output, which after an error has `error` and `exit_status`. Messages and progress go to standard error.
+Every command ends with 0 when done, 1 when the job ran and failed, 2 for bad usage or input, 3 when
+no safe or possible result exists, and 130 when interrupted. `--json` prints one JSON document on
+standard output, which after an error has `error` and `exit_status`. Messages and progress go to
+standard error.
 """
 
 
