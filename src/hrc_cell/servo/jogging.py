@@ -16,7 +16,7 @@ from hrc_cell.servo.requests import Jog
 
 if TYPE_CHECKING:
     from hrc_cell.robot.envelope import Envelope
-    from hrc_cell.servo.core import ServoConfig
+    from hrc_cell.servo.config import ServoConfig
 
 _RAMP = 0.25
 """s from rest to the wanted speed, so that a short press makes a small step."""

@@ -10,7 +10,8 @@ from typing import Any
 from hrc_cell import processes
 from hrc_cell.drivers.base import Driver, Reading
 from hrc_cell.servo import link
-from hrc_cell.servo.core import ServoConfig, ServoCore
+from hrc_cell.servo.config import ServoConfig
+from hrc_cell.servo.core import ServoCore
 from hrc_cell.servo.plug import Plug
 from hrc_cell.servo.requests import Event, Halt, Request
 from hrc_cell.servo.wishes import claims

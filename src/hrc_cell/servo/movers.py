@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from hrc_cell.robot.envelope import Envelope
     from hrc_cell.safety.zones import Zones
     from hrc_cell.servo.arms import ServoArm
-    from hrc_cell.servo.core import ServoConfig
+    from hrc_cell.servo.config import ServoConfig
     from hrc_cell.servo.motion import Motion
     from hrc_cell.servo.room.room import Room
 

@@ -10,7 +10,7 @@ from hrc_cell.control.arm import arm_setup
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.kinds import make_driver
 from hrc_cell.safety.claims.body import Body
-from hrc_cell.servo.core import ServoConfig
+from hrc_cell.servo.config import ServoConfig
 from hrc_cell.servo.loop import ServoSetup
 from hrc_cell.servo.reservation import Sharing
 from hrc_cell.servo.room.rules import rules_of
