@@ -264,6 +264,8 @@ def test_a_bag_without_steps_is_refused(tmp_path):
         ("/arm/joint_trajectory", "trajectory_msgs/msg/JointTrajectory", False),
         ("/arm/permit", "hrc_cell/msg/Permit", False),
         ("/arm/heartbeat", "hrc_cell/msg/Heartbeat", False),
+        ("/teleop/device/pose", "geometry_msgs/msg/PoseStamped", False),
+        ("/lab/teleop/device/wrench", "geometry_msgs/msg/WrenchStamped", False),
         ("/urscript", "std_msgs/msg/String", False),
         ("/clock", "rosgraph_msgs/msg/Clock", False),
     ],

@@ -31,7 +31,9 @@ _NAMES = {
     "std_msgs/msg/String": "robot_description",
 }
 """By type, how a topic's name must end."""
-_COMMANDING = re.compile(r"command|cmd|target|goal|setpoint|desired|reference", re.IGNORECASE)
+_COMMANDING = re.compile(
+    r"command|cmd|target|goal|setpoint|desired|reference|teleop/device/", re.IGNORECASE
+)
 
 
 def is_playable(topic: str, kind: str) -> bool:
