@@ -43,6 +43,11 @@ def floats(values: Array) -> "array.array[float]":
     return array.array("d", np.ascontiguousarray(values, float).tobytes())
 
 
+def xyz(message: Any) -> Array:
+    """A point or a vector."""
+    return np.array([message.x, message.y, message.z], float)
+
+
 def fill_pose(position: Any, orientation: Any, a_T_b: Array) -> None:
     """Write a transform into the two parts of a Pose or a Transform."""
     position.x, position.y, position.z = a_T_b[:3, 3].tolist()
