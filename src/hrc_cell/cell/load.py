@@ -10,6 +10,7 @@ from hrc_cell.cell import places, several
 from hrc_cell.cell.arms import Arm, Tool
 from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.grippers import Gripper
+from hrc_cell.cell.pick_place import check_carrier
 from hrc_cell.cell.scene import WORLD, cell_urdf, tool_link
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.cell.teleop import check_teleop
@@ -197,6 +198,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
     if len(settings.arms) == 1:
         places.check_taught(cell := _build_view(settings, source, ""), source)
         check_teleop(cell, source)
+        check_carrier(cell, source)
         return cell
     alone, views = [], list[Cell]()
     for index, arm in enumerate(settings.arms):
@@ -214,6 +216,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
         raise InputError(f"{source}: {error}") from error
     places.check_taught(views[0], source)
     check_teleop(views[0], source)
+    check_carrier(views[0], source)
     return views[0]
 
 

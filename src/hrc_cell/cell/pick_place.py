@@ -1,7 +1,7 @@
 """The `pick_place` group of the cell file."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -12,7 +12,15 @@ from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import NAME, Pose
 from hrc_cell.cell.fixtures import Fixture
 from hrc_cell.cell.safety import Station
+from hrc_cell.errors import InputError
+from hrc_cell.robot.frames import inverse
 from hrc_cell.settings import Count, Number, Settings, nearest, setting
+
+if TYPE_CHECKING:
+    from hrc_cell.cell.load import Cell
+
+OVERHEAD = 0.045
+"""m of the tool point above a tray's height or a bin's rim, while it travels."""
 
 Side = Annotated[Number, Field(ge=0.01, le=2)]
 Label = Annotated[str, Field(min_length=1, max_length=100)]
@@ -139,6 +147,27 @@ def check_equipment(group: PickPlace, arms: Sequence[Arm], camera: Camera | None
     for one in (one for tray in group.trays for one in tray.bins):
         if one.capacity is None and not camera.depth:
             raise ValueError(f"the camera has no depth to measure {one.name}; give it a 'capacity'")
+
+
+def check_carrier(cell: "Cell", source: str) -> None:
+    """Raises `InputError` if carrying the camera to a view would be wrong for the picking arm."""
+    group, vision, limb = cell.settings.pick_place, cell.settings.vision, cell.camera_limb
+    if not (group and vision and limb and (tool := limb.tool) and tool.camera):
+        return
+    picker = vision.arm or next(one.name for one in cell.all_limbs if one.tool and one.tool.gripper)
+    if picker != limb.name or not tool.gripper:
+        raise InputError(
+            f"{source}: the camera is on '{limb.name}', and 'pick_place' needs it fixed or beside "
+            "the gripper that picks. Move it, or correct 'vision.arm'."
+        )
+    ahead = (inverse(tool.camera.pose.matrix) @ tool.tcp.matrix)[2, 3]
+    heights = [tray.height for tray in group.trays]
+    heights += [one.size[2] for tray in group.trays for one in tray.bins if one.capacity is None]
+    if group.view_distance < (least := ahead + max(heights) + OVERHEAD) - 1e-3:
+        raise InputError(
+            f"{source}: at that 'pick_place.view_distance', the tool would sweep through the "
+            f"parts in a tray or a bin. Give {least:.3f} m or more."
+        )
 
 
 def _require_level(pose: Pose) -> None:
