@@ -134,7 +134,7 @@ class Listener(Link):
     def look(self, timeout: float) -> Look:
         """The `vision` node answers."""
         request = LookService.Request(timeout=float(timeout))
-        answer = self._call(sightings.LOOK, LookService, request, timeout + PATIENCE)
+        answer = self._call(sightings.LOOK, LookService, request, timeout + PATIENCE, firm=False)
         if answer.status != answer.DONE:
             raise (InputError if answer.status == answer.INVALID else NoAnswerError)(answer.message)
         found = list(map(sightings.for_the_client, answer.found.sightings))
@@ -205,9 +205,11 @@ class Listener(Link):
         self._expect(lambda: self._heard[topic] >= due, topic)
         return self._client.latest[topic]
 
-    def _expect(self, condition: Callable[[], object], what: str, time: float = PATIENCE) -> None:
-        """These waits are short, so a job that is cancelled sees them out."""
-        if not self.clock.wait(condition, time, firm=True):
+    def _expect(
+        self, holds: Callable[[], object], what: str, time: float = PATIENCE, *, firm: bool = True
+    ) -> None:
+        """A `firm` wait is short, so a job that is cancelled sees it out."""
+        if not self.clock.wait(holds, time, firm=firm):
             raise self._silence(what, time)
 
     def _silence(self, what: str, time: float) -> HrcError:
@@ -220,7 +222,14 @@ class Listener(Link):
         )
 
     def _call(
-        self, name: str, kind: type, request: Any, time: float = PATIENCE, *, again: bool = False
+        self,
+        name: str,
+        kind: type,
+        request: Any,
+        time: float = PATIENCE,
+        *,
+        again: bool = False,
+        firm: bool = True,
     ) -> Any:
         """A request that changes nothing is sent `again`, because a first answer can be lost."""
         service, asked = self._client.service(name, kind), -math.inf
@@ -234,7 +243,7 @@ class Listener(Link):
                 answers.append(service.call_async(request))
             return any(answer.done() for answer in answers)
 
-        self._expect(answered, name, time)
+        self._expect(answered, name, time, firm=firm)
         return next(answer for answer in answers if answer.done()).result()
 
     def _act(
