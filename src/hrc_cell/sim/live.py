@@ -5,6 +5,7 @@ It serves one servo through a stand-in, and reports the ground truth to the simu
 
 import contextlib
 import json
+import os
 import socket
 import struct
 import time
@@ -17,6 +18,7 @@ from hrc_cell.sim.people import VISITOR, lead
 from hrc_cell.sim.physics import Physics, World
 from hrc_cell.sim.stand_ins import cable
 from hrc_cell.sim.stand_ins.base import StandIn, make_stand_in
+from hrc_cell.sim.witness import VARIABLE, Witness
 
 MISHAPS = ("protective_stop", *cable.LASTING, *cable.ONCE)
 MEND, OPERATE = "mend", b"operate "
@@ -98,6 +100,7 @@ def run(setup: tuple[World, Hookup], node: socket.socket) -> None:
     world, hookup = setup
     physics, period = Physics(world), world.plant.period
     port = make_stand_in(hookup, physics)
+    witness = Witness(pipe, physics) if (pipe := os.environ.get(VARIABLE)) else None
     processes.stop_collecting_garbage()
     processes.go_realtime(processes.SIMULATOR_PRIORITY)
     start, slot, overruns, next_report = time.monotonic(), 0, 0, 0.0
@@ -109,6 +112,8 @@ def run(setup: tuple[World, Hookup], node: socket.socket) -> None:
         port.receive()
         physics.advance()
         slot += 1
+        if witness:
+            witness.testify()
         if slot * period >= next_report:
             next_report = slot * period + _REPORT_PERIOD - period / 2
             requests.serve(asked := _report(node, [physics.truth(), slot, overruns, port.late]))
