@@ -3,11 +3,10 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from PIL import Image
 
 from _teleop_channel import along_x, pressing, sine
+from _teleop_library_plots import save
 from _teleop_rig import DT, Run, Scene, simulate
 from hrc_cell.passivity import LinkSettings
 
@@ -40,7 +39,6 @@ def _wall() -> dict[str, Run]:
 
 def draw(folder: Path) -> None:
     """Write small PNG files."""
-    folder.mkdir(parents=True, exist_ok=True)
     for name, runs in {"free": _free(), "wall": _wall()}.items():
         figure = Figure(figsize=(11, 6.4), dpi=88, layout="constrained")
         axes = figure.subplots(3, len(runs), sharex=True)
@@ -58,8 +56,4 @@ def draw(folder: Path) -> None:
             plot.set_ylabel(label)
         axes[0, 0].legend(loc="lower right", fontsize=8)
         axes[2, 0].legend(fontsize=8)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        few = image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-        few.save(folder / f"channel-{name}.png", optimize=True)
+        save(figure, folder / f"channel-{name}.png")

@@ -1,12 +1,6 @@
-"""The figures of the passivity library. None is a time.
+"""The figures of the passivity library. None is a time."""
 
-.venv/bin/python benchmarks/_teleop_library.py [--size 0.1] [--pictures docs/images]
-"""
-
-import argparse
-import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -144,21 +138,3 @@ def measure(size: float = 1.0) -> dict[str, Any]:
         "soft_object": soft_object(max(15 * size, 2)),
         "coupling_stiffness": couplings | {"thesis": {"without": 5000, "with": 15500}},
     }
-
-
-def main() -> None:
-    """Print the figures, and draw the manual's plots if asked."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=float, default=1.0)
-    parser.add_argument("--pictures", type=Path, help="a folder for the plots")
-    arguments = parser.parse_args()
-    figures = measure(arguments.size)
-    print(json.dumps(figures))
-    if arguments.pictures:
-        from _teleop_library_plots import draw
-
-        draw(figures, arguments.pictures)
-
-
-if __name__ == "__main__":
-    main()

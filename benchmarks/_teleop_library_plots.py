@@ -120,12 +120,16 @@ def _coupling(figure: Figure, figures: Figures) -> None:
 def draw(figures: Figures, folder: Path) -> None:
     """Write small PNG files."""
     plots = {"swing": _mass_and_spring, "hold": _hold, "contact": _contacts, "pcdc": _coupling}
-    folder.mkdir(parents=True, exist_ok=True)
     for name, plot in plots.items():
         figure = Figure(figsize=(11, 6.4), dpi=88, layout="constrained")
         plot(figure, figures)
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-        few = image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-        few.save(folder / f"passivity-{name}.png", optimize=True)
+        save(figure, folder / f"passivity-{name}.png")
+
+
+def save(figure: Figure, path: Path) -> None:
+    """With few colours, which keeps the file small."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    few = image.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
+    few.save(path, optimize=True)

@@ -19,7 +19,6 @@ from hrc_cell.passivity import (
 from hrc_cell.passivity.compiling import Records, records
 from hrc_cell.passivity.connectors import HOLD, PCDC, hold_sample, hold_tick, pcdc_flow, pcdc_hold
 from hrc_cell.passivity.levels import BOOK, LEAPS, RECOVERY, WORK_ROWS, linear_step, next_level
-from hrc_cell.passivity.worlds import Stylus
 from hrc_cell.robot.frames import Array
 
 DT, GRAVITY = 1e-3, 9.81
@@ -120,10 +119,11 @@ def soft_object(seconds: float, delay: int = 2) -> Array:
 
 def drops(world: World, seconds: float) -> Iterator[float]:
     """The energy at each step of that ball, dropped onto a world whose floor is at zero."""
-    ball, weight = Stylus(world, (0, 0, 1), MASS, 0.0), np.array([0, 0, -MASS * GRAVITY])
+    height, speed = 1.0, 0.0
     for _ in range(round(seconds / DT)):
-        yield MASS * (GRAVITY * ball.position[2] + ball.velocity[2] ** 2 / 2) + world.energy
-        ball.step(weight)
+        yield MASS * (GRAVITY * height + speed**2 / 2) + world.energy
+        change = DT * (float(world.step((0, 0, height))[2]) / MASS - GRAVITY)
+        height, speed = height + DT * (speed + change / 2), speed + change
 
 
 def coupled(stiffness: float, delay: int, coupling: str, pcdc: bool, seconds: float) -> Array:

@@ -67,13 +67,24 @@ def measure(part: str, size: float) -> dict[str, Any]:
     return cases(size) if part == "cases" else quality(size)
 
 
+def draw(result: dict[str, Any], folder: Path) -> None:
+    """The manual's plots, for the parts that have run."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if "drag" in result:
+        importlib.import_module("_teleop_channel_plots").draw(folder)
+    if "e_norm" in result:
+        importlib.import_module("_teleop_library_plots").draw(result, folder)
+    if "map" in result:
+        importlib.import_module("_teleop_arms").draw(result["map"], folder / "teleop-map.png")
+
+
 def main() -> None:
     """Run, and print."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true", help="print one JSON document")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="these parts")
     parser.add_argument("--size", type=float, default=1.0, help="below 1, a trial and no figures")
-    parser.add_argument("--pictures", type=Path, help="a folder for the channel's plots")
+    parser.add_argument("--pictures", type=Path, help="a folder for those parts' plots")
     options, result = parser.parse_args(), {}
     if not 0 < options.size <= 10:
         parser.error("--size must be above 0 and at most 10")
@@ -82,13 +93,7 @@ def main() -> None:
         note(part)
         result |= measure(part, options.size)
     if options.pictures:
-        from _teleop_channel_plots import draw
-
-        draw(options.pictures)
-    if options.pictures and "map" in result:
-        from _teleop_arms import draw as draw_map
-
-        draw_map(result["map"], options.pictures / "teleop-map.png")
+        draw(result, options.pictures)
     result["machine"] = machine()
     print(json.dumps(result)) if options.json else show(result)
 

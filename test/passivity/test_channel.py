@@ -27,10 +27,10 @@ def spin(pose, vector):
 class Pair:
     """The leader moves as it is told. The follower is a mass, with a wall across x."""
 
-    def __init__(self, round_trip=0.1, wall=math.inf, haptic=True, link=None, **chosen):
+    def __init__(self, round_trip=0.1, wall=math.inf, link=None, **chosen):
         link = link or LinkSettings(round_trip=round_trip)
         chosen = ChannelSettings(jitter=link.spread, **chosen)
-        self.sides = Side("leader", chosen, haptic=haptic), Side("follower", chosen)
+        self.sides = Side("leader", chosen), Side("follower", chosen)
         self.leader, self.follower = self.sides
         self.links = Link(link, 1), Link(link, 2)
         self.poses, self.twists = np.array([np.eye(4)] * 2), np.zeros((2, 6))
@@ -274,18 +274,6 @@ def test_a_moving_follower_stops_and_the_leader_hears_of_it():
     assert pair.x[1] - before < 0.015
     assert abs(pair.twists[1, 0]) < 1e-3
     assert pair.leader.reason == "the other side has ended"
-
-
-@METHODS
-def test_a_leader_that_takes_no_force_still_leads(method):
-    pair = Pair(0.4, wall=0.1, haptic=False, method=method, force_limit=25.0)
-    pair.run(0.7)
-    pair.run(0.5, 0.1)
-    pair.run(1.0)
-    assert pair.x[1] == pytest.approx(0.05, abs=1e-4)
-    wrenches = pair.run(1.5, 0.1)
-    assert not wrenches[:, 0].any()
-    assert wrenches[-1, 1, 0] == pytest.approx(25.0)
 
 
 def test_packets_of_an_earlier_engagement_or_a_restarted_peer_do_nothing():

@@ -6,7 +6,6 @@ import pytest
 
 from hrc_cell.errors import InputError
 from hrc_cell.passivity import SoftObject, Wall, World
-from hrc_cell.passivity.worlds import Stylus
 
 DT = 1e-3
 SLOPE = np.array([2.0, -1, 2]) / 3
@@ -62,15 +61,20 @@ def test_a_point_that_begins_inside_feels_no_jump():
 
 def test_the_soft_object_gives_way_to_a_stylus_and_comes_back():
     world = World([SoftObject((0.08, 0, 0))], DT)
-    stylus = Stylus(world, (-0.001, 0, 0), damping=20)
-    for _ in range(8000):
-        stylus.step((2, 0, 0))
-    assert stylus.contact == pytest.approx([-2, 0, 0], abs=0.01)
+    position, velocity = np.array([-0.001, 0, 0]), np.zeros(3)
+
+    def push(force):
+        for _ in range(8000):
+            contact = world.step(position)
+            velocity[:] += DT * (contact + force - 20 * velocity)
+            position[:] += DT * velocity
+        return contact
+
+    assert push((2, 0, 0)) == pytest.approx([-2, 0, 0], abs=0.01)
     (shape,) = world.shapes().values()
     assert (shape.kind, shape.size) == ("sphere", (0.08,))
     assert shape.link_T_shape[:3, 3] == pytest.approx([0.08 + 2 / 40, 0, 0], abs=5e-4)
-    for _ in range(8000):
-        stylus.step((-1, 0, 0))
+    push((-1, 0, 0))
     assert world.shapes()["soft_object"].link_T_shape[0, 3] == pytest.approx(0.08, abs=1e-4)
 
 

@@ -150,30 +150,6 @@ class World:
         self._models[index] = [np.kron(matrix, np.eye(3)) for matrix in matrices]
 
 
-class Stylus:
-    """A mass in a world, for use in place of an arm: it takes a force and gives a position."""
-
-    def __init__(
-        self, world: World, position: ArrayLike, mass: float = 1.0, damping: float = 0.3
-    ) -> None:
-        self.world, self.mass = world, positive("mass", mass)
-        self.damping = positive("damping", damping, or_zero=True)
-        self.position, self.velocity = vector("position", position, 3), np.zeros(3)
-        self.contact = np.zeros(3)
-        """The world's force on it in the last step."""
-
-    def step(self, force: ArrayLike) -> Array:
-        """The position after `force` has acted for the world's `dt`."""
-        force, dt = vector("force", force, 3), self.world.dt
-        self.contact = self.world.step(self.position)
-        # By the mean velocity, with which the work of a held force is exact.
-        mean = (2 * self.mass * self.velocity + dt * (force + self.contact)) / (
-            2 * self.mass + dt * self.damping
-        )
-        self.position, self.velocity = self.position + dt * mean, 2 * mean - self.velocity
-        return self.position.copy()
-
-
 def _shape(thing: Record) -> Shape:
     pose, normal = np.eye(4), thing["normal"]
     if thing["radius"]:

@@ -70,7 +70,7 @@ def _yielding(side: Record, index: int, stretch: Vector, advance: Vector) -> Vec
     taken up as the leader backs off or the follower moves on, and all of it before the force ends.
     """
     gains, port, size = side.gains[index], side.ports[index], length(stretch)
-    if side.guarded and side.peer.haptic and size > 0:
+    if side.guarded and size > 0:
         most = max(gains.unfelt + 2 * length(get(side.peer.effort[index])), port.spring)
         if port.slack > 0:
             port.slack /= 1 + max(-dot(advance, stretch), 0.0) / size**2

@@ -18,7 +18,7 @@ IDLE, WAITING, ENGAGED, ENDED = range(4)
 RELEASED, SILENT, PEER_ENDED, BAD_READING, OTHER_TERMS = range(1, 6)
 
 PACKET = layout(
-    "version leader terms session peer_session sequence phase ready haptic clock echo",
+    "version leader terms session peer_session sequence phase ready clock echo",
     pose=7,
     twist=(2, 3),
     effort=(2, 3),
@@ -53,9 +53,7 @@ PORT = layout(
 """All in the follower's units. `work` came in at the physical port, and `line` is energy that
 has arrived and is not in the reserve yet."""
 
-_FIXED = layout(
-    "leader haptic guarded waves terms smoothing buffer timeout fade matching wave_filter"
-)
+_FIXED = layout("leader guarded waves terms smoothing buffer timeout fade matching wave_filter")
 _CHANGING = layout(
     "phase reason session sequence clock sent_at silence behind round_trip refused "
     "placed held live presence",

@@ -39,7 +39,7 @@ def send(sides: Records, packets: Records) -> None:
     side.sent_at = side.clock
     packet.version, packet.leader, packet.terms = VERSION, side.leader, side.terms
     packet.session, packet.peer_session, packet.sequence = side.session, peer.session, side.sequence
-    packet.phase, packet.haptic = side.phase, side.haptic
+    packet.phase = side.phase
     packet.ready = side.held if side.phase == ENGAGED else 0.0
     packet.clock, packet.echo = side.clock, peer.clock + side.silence
     copy(packet.pose, side.shown)
@@ -137,5 +137,4 @@ def _accept(side: Record, packet: Record) -> None:
         put(peer.twist[index], get(packet.twist[index]))
         put(peer.effort[index], get(packet.effort[index]))
     copy(peer.pose, packet.pose)
-    peer.sequence, peer.clock = packet.sequence, packet.clock
-    peer.ready, peer.haptic = packet.ready, packet.haptic
+    peer.sequence, peer.clock, peer.ready = packet.sequence, packet.clock, packet.ready

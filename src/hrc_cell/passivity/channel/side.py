@@ -55,9 +55,8 @@ class Side:
     """The leader's or the follower's end of a passive link. It knows no clock but the sum of `dt`.
 
     Poses, twists and wrenches are in fixed axes that mean the same to both sides, at the tool's
-    point, linear part first. A leader that is not `haptic` takes no force: no loop is closed, and
-    its follower draws the energy that it needs. `jolt` bounds this side's acceleration, in m/s^2
-    and rad/s^2; with long steps, a needlessly high one holds energy back.
+    point, linear part first. `jolt` bounds this side's acceleration, in m/s^2 and rad/s^2; with
+    long steps, a needlessly high one holds energy back.
     """
 
     def __init__(
@@ -65,7 +64,6 @@ class Side:
         role: Literal["leader", "follower"],
         settings: ChannelSettings | None = None,
         *,
-        haptic: bool = True,
         jolt: tuple[float, float] = _JOLT,
     ) -> None:
         self.settings = s = settings or ChannelSettings()
@@ -73,7 +71,6 @@ class Side:
         self.records = records(
             SIDE,
             leader=leader,
-            haptic=haptic,
             guarded=True,
             waves=s.method == "waves",
             terms=s.terms(),

@@ -103,8 +103,6 @@ def _stay(side: Record) -> None:
 @part
 def _lead(side: Record, index: int, dt: float) -> Vector:
     gains, port = side.gains[index], side.ports[index]
-    if not side.haptic:
-        return ZERO
     if side.waves:
         wanted, damper = scatter(side, index, dt)
         if side.phase != ENGAGED:  # The last wave would end at once; the force is to fade.
@@ -130,9 +128,7 @@ def _lead(side: Record, index: int, dt: float) -> Vector:
 @part
 def _follow(side: Record, index: int, dt: float) -> Vector:
     gains, port = side.gains[index], side.ports[index]
-    # A leader that takes no force closes no loop, and pays for nothing.
-    paid = side.guarded and (side.peer.haptic > 0 or not side.live)
-    waves = side.waves and paid and side.live
+    waves = side.waves and side.guarded and side.live
     if waves:
         wanted, damper = scatter(side, index, dt)
     else:
@@ -142,12 +138,12 @@ def _follow(side: Record, index: int, dt: float) -> Vector:
         ledger.trickle(side, port, dt)
     put(port.offset, between(side.now, side.goal, index))
     force = within(wanted, gains.limit)
-    if not paid:
+    if not side.guarded:
         port.reserve = gains.reserve
     elif side.live and not waves:
         ledger.share(side, index, length(get(port.wrench)), dt)
     ledger.spill(gains, port, length(force), dt)
-    if paid:
+    if side.guarded:
         force = ledger.nearest(gains, port, force, damper, dt)
         put(port.report, ledger.allowed(gains, port, get(port.report), ZERO, dt))
     for axis in range(3):
