@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from hrc_cell.cell.teleop import Teleop
+from hrc_cell.passivity import LinkSettings
 from hrc_cell.teleop.bridge import Bridge
 from hrc_cell.teleop.ends import Follower, Grip
 from hrc_cell.teleop.words import PERIOD, Flaws, Order, Report
@@ -57,6 +58,19 @@ def test_a_bad_link_holds_a_session_and_is_measured():
     assert not pair.arms["follower"].sessions
     assert pair.engaged().run(60.0) == ["engaged"] * 2
     assert pair.leader.round_trip == pytest.approx(0.4, abs=0.05)
+
+
+def test_a_link_that_grows_slow_without_falling_silent_ends_it():
+    pair = Pair(1.0)
+    pair.leader.engage(pair.now)
+    states = pair.run(2.0)
+    for round_trip in range(105, 180, 5):
+        assert states == ["engaged"] * 2 or round_trip > 150
+        for link in pair.bridge._links.values():
+            link.settings = LinkSettings(round_trip=round_trip / 100)
+        states = pair.run(0.5)
+    assert states == ["idle"] * 2
+    assert "max_round_trip" in pair.leader.engage(pair.now)
 
 
 def test_silence_ends_it_in_time_and_for_good():

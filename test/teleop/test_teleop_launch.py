@@ -45,6 +45,7 @@ def test_a_real_arm_gets_no_script_and_no_flawed_link(tmp_path):
         ({"loss": "5%"}, "a number from 0 to 0.5"),
         ({"round_trip_ms": "nan"}, "a number from 0 to 2000"),
         ({"round_trip_ms": "400", "jitter_ms": "200"}, "teleop.jitter"),
+        ({"round_trip_ms": "1800"}, "teleop.max_round_trip"),
         ({"side": "leader"}, "a cell file with its own side"),
         ({"cell": "teleop_world", "round_trip_ms": "10"}, "has no link"),
     ],

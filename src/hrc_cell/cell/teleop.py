@@ -180,6 +180,9 @@ class Teleop(Settings):
     jitter: Number = setting(
         0.05, unit="s", ge=0, le=1, doc="A link that is silent for 0.1 s plus this ends a session."
     )
+    max_round_trip: Number = setting(
+        1.5, unit="s", ge=0.05, le=5, doc="A link that is slower than this carries no session."
+    )
     fade_time: Number = setting(
         0.3, unit="s", ge=0.02, le=2, doc="In which the leader's force fades when a session ends."
     )
@@ -218,6 +221,8 @@ class Teleop(Settings):
             raise ValueError("give 'leader', 'follower' or both")
         if self.world and (self.follower or not self.leader):
             raise ValueError("a 'world' takes the place of 'follower', and needs a 'leader'")
+        if not self.leader and self.deadman != "auto":
+            raise ValueError("'deadman' counts only in the leader's cell file; set it there")
         if self.follower and not self.follower.arm:
             raise ValueError("give the follower an 'arm'")
         if self.leader and self.follower and self.leader.arm == self.follower.arm:

@@ -14,6 +14,8 @@ from hrc_cell.files import new_folder, write_atomic
 _VIEW_ADDRESS = "127.0.0.1"
 _SPARE_JITTER = 0.05
 """s that the nodes themselves may add, on a busy machine."""
+_SLOWEST = 3.5
+"""s: above any round trip that the options can ask for."""
 
 
 def teleop(
@@ -53,7 +55,7 @@ def teleop(
         "loss": f"{loss:g}",
     }
     jitter = min(jitter_ms / 1e3 + _SPARE_JITTER, 1.0) if jitter_ms > 0 else _SPARE_JITTER
-    cell = teleop_cell(leader, follower, seed=seed, jitter=jitter)
+    cell = teleop_cell(leader, follower, seed=seed, jitter=jitter, max_round_trip=_SLOWEST)
     try:
         flaws = flaws_of(cell, link)
     except InputError as error:
@@ -74,6 +76,7 @@ def teleop(
     with own_cell(arguments, folder / "nodes.log", "teleop") as client, progress() as show:
         from hrc_cell.nodes.teleop_demo import Director
 
+        show("starting; the first run compiles for a minute or two", 0.0)
         director = Director(client, cell, show)
         director.get_ready("recorder", *["view"] * view)
         if view:

@@ -6,7 +6,7 @@ from hrc_cell.cell.load import Cell
 from hrc_cell.cell.teleop import ROLES, Teleop, roles_of
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import NodePlan, truth_value
-from hrc_cell.teleop.words import Flaws
+from hrc_cell.teleop.words import OF_THE_NODES, Flaws
 
 LINK_ARGUMENTS = {"round_trip_ms": 2000.0, "jitter_ms": 1000.0, "loss": 0.5}
 """With the most that each may be."""
@@ -50,6 +50,11 @@ def flaws_of(cell: Cell, given: Mapping[str, str]) -> Flaws:
         raise InputError(
             f"a jitter of {values[1]:g} ms is more than the round trip, or than the "
             f"{1e3 * settings.jitter:g} ms of 'teleop.jitter'. Lower it, or raise those."
+        )
+    if flaws.round_trip + flaws.jitter + OF_THE_NODES > settings.max_round_trip and any(flaws):
+        raise InputError(
+            f"a round trip of {values[0]:g} ms, with its jitter and the nodes' own time, is more "
+            f"than the {settings.max_round_trip:g} s of 'teleop.max_round_trip'. Raise that."
         )
     return flaws
 

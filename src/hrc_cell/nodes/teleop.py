@@ -1,6 +1,7 @@
 """The `teleop` node: joins a leader to a follower, in this cell or over a link to another."""
 
 import array
+import math
 import secrets
 import sys
 import threading
@@ -34,6 +35,7 @@ _TICKS_PER_STATE = 4
 _ASKING = 0.3
 """s for which a request to engage waits for an input that was sent with it."""
 _DEVICE_FRAME = "teleop_device"
+_RELEASED = "it was released"
 
 
 class TeleopNode(CellNode):
@@ -48,6 +50,8 @@ class TeleopNode(CellNode):
         self._settings = settings = teleop_of(self.cell)
         simulated, self._feed, self._inputs = self.cell.arm.simulated, Feed(self), Inputs(settings)
         self._device: DevicePort | None = None
+        self._wrenches: Any = None
+        self._released = -math.inf
         ports = {role: self._port(role) for role in roles_here(settings, given["side"])}
         flaws = flaws_of(self.cell, given)
         self._bridge = Bridge(settings, ports, _nonce, flaws, simulated=simulated)
@@ -79,12 +83,14 @@ class TeleopNode(CellNode):
             guided = settings.deadman_source == "enabling_switch"
             return ArmPort(self, self._feed, name, guided=guided)
         self._device = DevicePort(settings, self._inputs)
-        self._wrenches = self.create_publisher(WrenchStamped, "teleop/device/wrench", RELIABLE)
+        if settings.leader and settings.leader.device == "haptic":
+            self._wrenches = self.create_publisher(WrenchStamped, "teleop/device/wrench", RELIABLE)
         return self._device
 
     def _serve(self, leader: Leader) -> None:
         async def engage(_: Any, response: Any, *, simulated: bool) -> Any:
-            refusal = await self.in_thread(partial(self._engage, leader, simulated=simulated))
+            asking = partial(self._engage, leader, time.monotonic(), simulated=simulated)
+            refusal = await self.in_thread(asking)
             response.success, response.message = not refusal, refusal
             return response
 
@@ -99,17 +105,19 @@ class TeleopNode(CellNode):
         if self.cell.arm.simulated:
             self.create_service(Trigger, "sim/engage", engage_simulated, callback_group=group)
 
-    def _engage(self, leader: Leader, *, simulated: bool) -> str:
+    def _engage(self, leader: Leader, asked: float, *, simulated: bool) -> str:
         """Until both sides feel each other. Returns the reason if they do not come to."""
-        deadline = time.monotonic() + _ASKING
         while True:
             with self._lock:
-                refusal = leader.obstacle(now := time.monotonic()) if not leader.session else ""
+                if self._released >= asked:
+                    return _RELEASED
+                now = time.monotonic()
+                refusal = "" if leader.session else leader.obstacle(now)
                 if simulated and not (refusal or leader.all_simulated):
                     return "the follower is a real arm, which no script may drive"
                 if not (refusal := refusal or leader.engage(now)):
                     break
-            if now > deadline or self.ending.wait(PERIOD):
+            if now > asked + _ASKING or self.ending.wait(PERIOD):
                 return refusal
         while leader.state == ENGAGING and not self.ending.wait(PERIOD):
             pass
@@ -117,8 +125,9 @@ class TeleopNode(CellNode):
 
     def _on_release(self, _: Any, response: Any) -> Any:
         with self._lock:
+            self._released = time.monotonic()
             for end in self._bridge.ends.values():
-                end.release("it was released")
+                end.release(_RELEASED)
         response.success = True
         return response
 
@@ -140,8 +149,7 @@ class TeleopNode(CellNode):
                     word_due, words = max(word_due + PERIOD, now), words + 1
                     self._talk(now)
                     self._publish_states(now, due=words % _TICKS_PER_STATE == 0)
-        if self._device:
-            self._wrenches.publish(self._stamped([0.0] * 6))
+        self._push([0.0] * 6)
 
     def _take_inputs(self, now: float) -> None:
         if self._topics:
@@ -152,7 +160,7 @@ class TeleopNode(CellNode):
                     end.hear(at, heard)
         if self._device:
             self._device.advance(now)
-            self._wrenches.publish(self._stamped(self._device.wrench.tolist()))
+            self._push(self._device.wrench.tolist())
 
     def _talk(self, now: float) -> None:
         for word in self._bridge.step(now, self._inputs.grip(now)):
@@ -189,10 +197,11 @@ class TeleopNode(CellNode):
         state.header.stamp, state.header.frame_id = convert.stamp(self.now()), WORLD
         return state
 
-    def _stamped(self, values: Any) -> Any:
-        message = WrenchStamped(wrench=_wrench(values))
-        message.header.stamp, message.header.frame_id = convert.stamp(self.now()), _DEVICE_FRAME
-        return message
+    def _push(self, values: list[float]) -> None:
+        if self._wrenches:
+            message = WrenchStamped(wrench=_wrench(values))
+            message.header.stamp, message.header.frame_id = convert.stamp(self.now()), _DEVICE_FRAME
+            self._wrenches.publish(message)
 
 
 def _nonce() -> int:

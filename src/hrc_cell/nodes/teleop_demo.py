@@ -10,15 +10,14 @@ from std_msgs.msg import Bool
 from hrc_cell.cell.load import Cell
 from hrc_cell.launching.teleop import teleop_of
 from hrc_cell.msg import SimTruth, TeleopState
+from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import RELIABLE
-from hrc_cell.nodes.teleop_script import Script
+from hrc_cell.nodes.teleop_script import PATIENCE, Script
 from hrc_cell.recording.teleop_run import AFTER_THE_CUT, CUT, Run, Sample
-from hrc_cell.robot.frames import Array
 from hrc_cell.sim.hand import STIFFNESS
 from hrc_cell.sim.operator import Gesture, down, routine
 
-_PATIENCE = 120.0
 _FOLLOWER = "teleop/follower/state"
 
 
@@ -48,7 +47,7 @@ class Director:
                     for listener in node.get_subscriptions_info_by_topic("sim/truth")
                 ),
                 f"the {name}",
-                _PATIENCE,
+                PATIENCE,
             )
         self._script.get_ready()
 
@@ -72,22 +71,22 @@ class Director:
                 self._show(self._stage, 0.0)
                 self._cut.publish(Bool(data=cut))
                 script.wait(1.5 + self._settings.silence + script.leader.round_trip)
-        reason, truth = script.leader.reason, script.feed.fresh("sim/truth", _PATIENCE)
+        reason, truth = script.leader.reason, script.feed.fresh("sim/truth", PATIENCE)
         script.let_go()
         collisions = truth.collisions + truth.robot_contacts
         return Run(self._samples, lasted, reason, collisions, linked)
 
     def _note(self) -> None:
         script, feed = self._script, self._script.feed
-        leader, follower = script.leader, feed.fresh(_FOLLOWER, _PATIENCE)
+        leader, follower = script.leader, feed.fresh(_FOLLOWER, PATIENCE)
         if (truth := feed.fresh("sim/truth")) is None:
             return
-        place, push = _xyz(leader.position), script.push
+        place, push = convert.xyz(leader.position), script.push
         if self._settings.side("leader").arm:  # It is the cell's first, which the truth follows.
-            place = _xyz(truth.ring.position)
+            place = convert.xyz(truth.ring.position)
             self._gripped = self._gripped if len(self._gripped) else place
             push = STIFFNESS * (script.offset[:3] - (place - self._gripped))
-        pose = self._pose and feed.fresh(self._pose, _PATIENCE)
+        pose = self._pose and feed.fresh(self._pose, PATIENCE)
         self._samples.append(
             Sample(
                 time=time.monotonic(),
@@ -95,7 +94,7 @@ class Director:
                 engaged=leader.state != TeleopState.IDLE
                 or bool(follower and follower.state != TeleopState.IDLE),
                 leader=place.tolist(),
-                follower=(_xyz(pose.pose.position) if pose else place).tolist(),
+                follower=(convert.xyz(pose.pose.position) if pose else place).tolist(),
                 hand=-float(push[2]),
                 contact=max(truth.normal_force, default=0.0)
                 if self._pose
@@ -104,7 +103,3 @@ class Director:
                 round_trip=leader.round_trip,
             )
         )
-
-
-def _xyz(point: object) -> Array:
-    return np.array([getattr(point, axis) for axis in "xyz"], float)

@@ -18,11 +18,12 @@ from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import LOSSY, RELIABLE
-from hrc_cell.robot.frames import Array, transform
+from hrc_cell.robot.frames import transform
 from hrc_cell.sim.hand import STIFFNESS
 from hrc_cell.sim.operator import Gesture, HeldStylus, between, joy_for
 
-_PATIENCE = 120.0
+PATIENCE = 600.0
+"""s. The first start compiles the servo's laws, which takes minutes on a busy machine."""
 _TICK, _DEVICE_TICK = 0.02, 0.005
 _STATE, _WRENCH = "teleop/leader/state", "teleop/device/wrench"
 
@@ -54,25 +55,25 @@ class Script:
     @property
     def leader(self) -> Any:
         """The leader's last `TeleopState`."""
-        return self.feed.fresh(_STATE, _PATIENCE) or TeleopState(state=TeleopState.IDLE)
+        return self.feed.fresh(_STATE, PATIENCE) or TeleopState(state=TeleopState.IDLE)
 
     def get_ready(self) -> None:
         """Reset the simulation, and zero the wrenches."""
-        self._client.reset_simulation(_PATIENCE)
+        self._client.reset_simulation(PATIENCE)
         used = [side.arm for role in ROLES if (side := getattr(self._settings, role))]
         for name in (name for name in used if name in self._feeling):
             deadline = time.monotonic() + 10.0
-            while not (answer := self._client.trigger(f"{name}/zero_wrench", _PATIENCE))[0]:
+            while not (answer := self._client.trigger(f"{name}/zero_wrench", PATIENCE))[0]:
                 if time.monotonic() > deadline:
                     raise HrcError(f"the wrench of {name} cannot be zeroed: {answer[1]}")
                 self._client.wait(lambda: False, "", 0.2)
-        self._client.wait(self._client.service("sim/engage").service_is_ready, "teleop", _PATIENCE)
+        self._client.wait(self._client.service("sim/engage").service_is_ready, "teleop", PATIENCE)
 
     def engage(self) -> None:
         """Take hold, hold the dead-man switch, and ask once."""
         self._holding = True
         if self._settings.deadman_source == "enabling_switch":
-            self._client.wait(self._levels.get_subscription_count, "the simulator", _PATIENCE)
+            self._client.wait(self._levels.get_subscription_count, "the simulator", PATIENCE)
             self._levels.publish(SafetyInputs(names=self._switches, values=[True]))
         self.wait(20.0, lambda: self.feed.fresh(_STATE) and not self.leader.obstacle)
         client = self._client.service("sim/engage")
@@ -81,8 +82,7 @@ class Script:
             why = answer.result().message if answer.done() else "the teleop node does not answer"
             raise HrcError(f"not engaged: {why}")
         self.wait(2.0, lambda: self.leader.state == TeleopState.ENGAGED)
-        place = self.leader.position
-        self._start = np.array([place.x, place.y, place.z])
+        self._start = convert.xyz(self.leader.position)
 
     def perform(self, gestures: Sequence[Gesture]) -> bool:
         """Whether the session has lasted."""
@@ -133,13 +133,13 @@ class Script:
             self._publish(f"sim/{self._arm}/grip", grip)
         elif self._device == "haptic":
             wrench = self.feed.fresh(_WRENCH, 0.1)
-            force = _vector(wrench.wrench.force) if wrench else np.zeros(3)
+            force = convert.xyz(wrench.wrench.force) if wrench else np.zeros(3)
             self._stylus.advance(passed, self.offset[:3], force)
             self.push = STIFFNESS * (self.offset[:3] - self._stylus.position)
             pose = convert.pose(transform(self._stylus.position))
             self._publish("teleop/device/pose", PoseStamped(pose=pose))
         elif self.offset.any() and settings.leader:
-            way = self.offset[:3] - (_vector(self.leader.position) - self._start)
+            way = self.offset[:3] - (convert.xyz(self.leader.position) - self._start)
             sticks = (STIFFNESS * way / settings.leader.push).clip(-1, 1)
             self.push = sticks * settings.leader.push
         if "gamepad" in (self._device, settings.deadman_source):
@@ -152,7 +152,3 @@ class Script:
                 type(message), topic, LOSSY
             )
         self._publishers[topic].publish(message)
-
-
-def _vector(message: Any) -> Array:
-    return np.array([message.x, message.y, message.z])

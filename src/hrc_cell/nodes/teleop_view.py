@@ -34,11 +34,10 @@ class LiveProps:
 
     def shapes(self) -> list[Shape]:
         """As of the feed's last poll."""
-        if (state := self._feed.fresh(_TOPICS["leader"])) and state.state in (
-            "engaged",
-            "clutched",
-        ):
-            self._props.move(_xyz(state.position), [_xyz(place) for place in state.places])
+        state = self._feed.fresh(_TOPICS["leader"])
+        if state and state.state in (state.ENGAGED, state.CLUTCHED):
+            position, *places = (convert.xyz(at).tolist() for at in (state.position, *state.places))
+            self._props.move(position, places)
         return self._props.shapes
 
 
@@ -59,11 +58,8 @@ class TeleopView:
 
         assert node.cell.settings.teleop is not None  # noqa: S101
         self._settings = settings = node.cell.settings.teleop
-        self._feed, self._props, self._note = (
-            feed,
-            LiveProps(settings, feed),
-            server.gui.add_html(""),
-        )
+        self._feed, self._props = feed, LiveProps(settings, feed)
+        self._note = server.gui.add_html("")
         self._meshes = []
         for index, shape in enumerate(self._props.shapes()):
             (part,) = solids([replace(shape, link_T_shape=np.eye(4))])
@@ -92,8 +88,9 @@ class TeleopView:
 
         states = {role: self._feed.fresh(topic) for role, topic in _TOPICS.items()}
         notes = [note(role, s.state, s.obstacle, s.reason) for role, s in states.items() if s]
+        advice = self._handle.advice if self._handle else self._advice
         self._note.content = cards.note(
-            " ".join([*notes[:1], self._advice]) if notes else "The teleop node is silent."
+            " ".join([*notes[:1], advice]) if notes else "The teleop node is silent."
         )
         shapes = self._props.shapes()
         for mesh, shape in zip(self._meshes, shapes, strict=True):
@@ -101,7 +98,7 @@ class TeleopView:
             mesh.wxyz = np.roll(quaternion_xyzw(shape.link_T_shape), 1)
         if self._handle and (follower := self._settings.follower):
             pose = self._feed.fresh(f"{follower.arm}/pose")
-            self._handle.show(pose and np.array(_xyz(pose.pose.position)))
+            self._handle.show(pose and convert.xyz(pose.pose.position))
         elif self._handle and (leader := self._settings.leader):
             point = shapes[-1].link_T_shape[:3, 3] if shapes else np.array(leader.origin.xyz, float)
             self._handle.show(point)
@@ -122,7 +119,3 @@ class TeleopView:
 def _ask(client: Any) -> None:
     if client.service_is_ready():
         client.call_async(Trigger.Request())
-
-
-def _xyz(point: Any) -> list[float]:
-    return [point.x, point.y, point.z]

@@ -4,6 +4,8 @@ A gamepad and the browser's handle cannot be pushed back. So they push a virtual
 leader: it feels the follower, and stays with it however long they push.
 """
 
+import math
+
 import numpy as np
 import pinocchio as pin
 
@@ -42,7 +44,7 @@ class DevicePort:
         self._pose, self._twist = self._origin.copy(), np.zeros(6)
         self._handle_from = self._pose.copy()
         self._partner: Partner | None = None
-        self._report = Report()
+        self._report, self._began = Report(), -math.inf
         self.wrench = np.zeros(6)
         """In the device's own frame."""
         warm_up(settings, "leader", self.dt)
@@ -51,6 +53,9 @@ class DevicePort:
         """Why it cannot begin a session."""
         if self._inputs.fresh(now, self._kind) is None:
             return _SILENT[self._kind]
+        # The handle's offset counts from where it was taken, and the follower has made that way.
+        if self._kind == "browser" and self._inputs.since["browser"] <= self._began:
+            return "let go of the handle, and take it again"
         sticks = self._inputs.sticks(now) if self._kind == "gamepad" else None
         return "let go of the gamepad's sticks" if sticks is not None and sticks.any() else ""
 
@@ -65,7 +70,7 @@ class DevicePort:
         if not order.session:
             self._partner = None
         elif order.session != self._report.session:
-            self._report, self._twist = Report(order.session), np.zeros(6)
+            self._report, self._twist, self._began = Report(order.session), np.zeros(6), now
             self._partner = make_partner(self._settings, "leader", self.dt)
             if self._kind == "haptic" and (pose := self._inputs.fresh(now, "haptic")) is not None:
                 self._pose = self._origin @ pose
@@ -80,6 +85,7 @@ class DevicePort:
             return
         if (given := self._inputs.fresh(now, self._kind)) is None:
             partner.give_up(_SILENT[self._kind])
+            self._twist = np.zeros(6)
         elif self._kind == "haptic":
             self._follow(self._origin @ given, partner)
         wrench = partner.step(self._pose[:3, 3], self._pose[:3, :3], self._twist)
@@ -91,7 +97,8 @@ class DevicePort:
         step = _between(self._pose, pose)
         if np.linalg.norm(step[:3]) > _LEAP or np.linalg.norm(step[3:]) > _TURNING_LEAP:
             partner.give_up("the device's pose jumped")
-        if not partner.reason:
+            self._twist = np.zeros(6)
+        else:  # Also while the force fades, so that it does not chase a hand that has left a wall.
             self._pose, self._twist = pose, step / self.dt
 
     def _push(self, given: Array) -> Array:

@@ -83,6 +83,8 @@ class End:
             return f"the link was silent for {1e3 * self.settings.silence:g} ms"
         if now < self._disputed:
             return f"the {self.other} has restarted, or there is a second one"
+        if self.round_trip > (longest := self.settings.max_round_trip):
+            return f"the round trip is above the {longest:g} s of 'teleop.max_round_trip'"
         if self.peer.agreement != self._word.agreement:
             return "the two sides' cell files differ in 'teleop.coupling'; make them the same"
         return ""

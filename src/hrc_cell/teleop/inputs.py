@@ -21,9 +21,13 @@ class Inputs:
         self._settings = settings
         self._last: dict[str, tuple[float, Any]] = {}
         self._engage_down, self._pressed = True, False
+        self.since: dict[str, float] = {}
+        """When each stream last began, after a pause or for the first time."""
 
     def take(self, now: float, stream: str, value: Any) -> None:
         """A truth value or a pose. None, for a message that makes no sense, ends the stream."""
+        if self.fresh(now, stream) is None:
+            self.since[stream] = now
         self._last[stream] = now, value
 
     def fresh(self, now: float, stream: str) -> Any:

@@ -1,32 +1,38 @@
 """Where our arms are known to be stable. `benchmarks/_teleop_arms.py` draws the map."""
 
-from hrc_cell.cell.teleop import ROLES, Side, Teleop
+from collections.abc import Iterator
+
+from hrc_cell.cell.teleop import ROLES, Coupling, Side, Teleop
+from hrc_cell.settings import Settings
+from hrc_cell.teleop.words import OF_THE_NODES
 
 LONGEST_ROUND_TRIP = 1.0
-STIFFEST = (1000.0, 20.0)
-"""N/m and N m/rad, of the coupling."""
-_OF_THE_NODES = 0.1
-"""s that the nodes may add to a round trip."""
 
 
 def doubts(settings: Teleop | None, round_trip: float) -> list[str]:
     """A warning for each setting that is outside the map."""
     if settings is None:
         return []
-    coupling, usual, found = settings.coupling, Side(), []
+    coupling, found = settings.coupling, []
     for role in ROLES:
-        side = getattr(settings, role)
-        for key in ("mass", "damping") if side and side.arm else ():
-            least = getattr(usual, key)
-            if any(a < b for a, b in zip(getattr(side, key), least, strict=True)):
-                found.append(f"'teleop.{role}.{key}' is below {list(least)}")
+        if (side := getattr(settings, role)) and side.arm:
+            found += _beyond(role, side, Side(), mass=-1, damping=-1)
     if not settings.world:
-        if any(a > b for a, b in zip(coupling.stiffness, STIFFEST, strict=True)):
-            found.append(f"'teleop.coupling.stiffness' is above {list(STIFFEST)}")
+        found += _beyond(
+            "coupling", coupling, Coupling(), stiffness=1, damping=-1, leader_damping=-1
+        )
         if coupling.motion_scale * coupling.force_scale > 1:
             found.append("'motion_scale' times 'force_scale' is above 1")
         if coupling.method != "tdpa":
             found.append(f"'teleop.coupling.method' is {coupling.method}")
-        if round_trip > LONGEST_ROUND_TRIP + _OF_THE_NODES:
+        if round_trip > LONGEST_ROUND_TRIP + OF_THE_NODES:
             found.append(f"the round trip is above {LONGEST_ROUND_TRIP:g} s")
     return [f"{what}, which is outside the map of stable settings." for what in found]
+
+
+def _beyond(name: str, given: Settings, usual: Settings, **signs: int) -> Iterator[str]:
+    """The map covers the defaults. A sign is the direction in which a pair leaves it."""
+    for key, sign in signs.items():
+        pair, bounds = getattr(given, key), getattr(usual, key)
+        if any(sign * (value - bound) > 0 for value, bound in zip(pair, bounds, strict=True)):
+            yield f"'teleop.{name}.{key}' is {'above' if sign > 0 else 'below'} {list(bounds)}"

@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 PERIOD = 0.01
 """s between two words, and between two reports of an arm."""
+OF_THE_NODES = 0.1
+"""s that the nodes may add to a round trip."""
 ENERGIES = ("work", "energy_sent", "energy_received", "energy_reserve")
 MOST_VALUES, LONGEST_TEXT = 64, 400
 

@@ -7,6 +7,7 @@ time after the last beat that it has answered was sent.
 import asyncio
 import contextlib
 import json
+import math
 import time
 from html import escape
 from pathlib import Path
@@ -23,6 +24,9 @@ from hrc_cell.robot.frames import Array, from_quaternion, transform
 _BEAT, _OF_THE_PAGE = 0.02, 0.1
 _SETTLING = 0.05
 """s for which a press lasts before it asks to engage."""
+_ONE_GESTURE = 1.0
+"""s within which a press and a drag must begin. Else the drag may be another page's."""
+_LATE = "The handle was let go because this page or its connection stalled for {:g} s."
 _BUTTON = (
     '<button data-deadman tabindex="-1" style="width: calc(100% - 24px); margin: 4px 12px; '
     "height: 2.4em; border: 0; border-radius: 4px; background: #2f74d0; color: white; "
@@ -53,6 +57,9 @@ class Handle:
         self._leads = bool(settings.leader and settings.leader.device == "browser")
         self._dragged: Array | None = None
         """Where the handle was taken."""
+        self._taken = -math.inf
+        self.advice = ""
+        """Why the last press has ended, if the operator did not end it."""
         coupling = settings.coupling
         self._turn = np.eye(3) if settings.world else transform(rpy=coupling.rpy)[:3, :3]
         self._scale = 1.0 if settings.world else coupling.motion_scale
@@ -97,6 +104,7 @@ class Handle:
     async def _on_drag(self, event: Any) -> None:  # async keeps the order.
         if event.phase != "update":
             self._dragged = self._pose() if event.phase == "start" else None
+            self._taken = time.monotonic()
 
     def _pose(self) -> Array:
         return from_quaternion(self._gizmo.position, np.roll(self._gizmo.wxyz, -1))
@@ -111,19 +119,22 @@ class Handle:
                 until = sent + self._patience
                 if number != press.get("number") and not press.get("since"):
                     press.update(number=number, dead=False, since=0.0, asked=False)
+                    press["began"] = time.monotonic()
         press["until"] = until
 
     def _tend(self, page: ServerConnection, press: dict[str, Any]) -> None:
         now, offset = time.monotonic(), self._offset()
         fresh = now <= press.get("until", 0.0) and not press.get("dead", True)
+        fresh = fresh and not (self._leads and abs(self._taken - press["began"]) > _ONE_GESTURE)
         if fresh and offset is not None and self._holder in (None, page):
             self._holder, press["since"] = page, press["since"] or now
             self._sender.hold(offset)
             if not press["asked"] and now - press["since"] >= _SETTLING:
-                press["asked"] = True
+                press["asked"], self.advice = True, ""
                 self._sender.engage()
         elif self._holder is page:
             self._holder = self._dragged = None
+            self.advice = _LATE.format(self._patience) if 0 < press["until"] < now else ""
             press.update(dead=True, since=0.0)
             self._sender.release()
         elif self._holder is not None:
