@@ -1,5 +1,6 @@
 """Waiting, and calls in the background: on the wall clock, or in turns with a simulator."""
 
+# ruff: noqa: SLF001 (`cancel_all` is a part of `Job` that users do not see)
 import math
 import threading
 import time
@@ -133,11 +134,15 @@ class Job(Generic[T]):
         """Whether it has been asked to stop."""
         self.done = False
         """Whether it has ended, in whatever way."""
-        self._clock, self._parent = clock, clock.caller.job
+        self._clock, parent = clock, clock.caller.job
+        self._ancestors: tuple[Job[Any], ...] = (*parent._ancestors, parent) if parent else ()
+        self._cancels_others = False
         self._value: T
         self._error: BaseException | None = None
         arguments = work, tidy, clock.caller.stops_known
         clock.jobs.append(self)
+        if parent and parent.cancelled:
+            self.cancelled = True
         clock.launch(threading.Thread(target=self._run, args=arguments, daemon=True))
 
     def result(self, timeout: float = math.inf) -> T:
@@ -182,11 +187,20 @@ class Job(Generic[T]):
 
 
 def cancel_all(clock: Clock, jobs: list[Job[Any]]) -> None:
-    """With those that they started. All are told before any is waited for."""
-    for job in list(clock.jobs):  # A job comes after the one that started it.
-        if job._parent in jobs:  # noqa: SLF001
-            jobs.append(job)
-    for job in jobs:
-        job.cancelled = job.cancelled or not job.done
-    others = [job for job in jobs if job is not clock.caller.job]
-    clock.wait(lambda: all(job.done for job in others), math.inf, firm=True)
+    """With all that stem from them, even from now on. All are told before any is waited for."""
+    own = clock.caller.job
+
+    def have_ended() -> bool:
+        family = jobs + [j for j in list(clock.jobs) if any(a in jobs for a in j._ancestors)]
+        for job in family:
+            job.cancelled = job.cancelled or not job.done
+        # A job that waits here moves nothing, and two that waited for each other would never end.
+        return all(job.done or (own and job._cancels_others) for job in family)
+
+    if own:
+        own._cancels_others = True
+    try:
+        clock.wait(have_ended, math.inf, firm=True)
+    finally:
+        if own:
+            own._cancels_others = False
