@@ -12,18 +12,15 @@ import atexit
 from pathlib import Path
 
 from hrc_cell.drivers.grippers import Grip
-from hrc_cell.planning.terms import Speed
+from hrc_cell.planning.terms import Arc, Joint, Line, Speed
 from hrc_cell.scripting.arm import Arm
 from hrc_cell.scripting.cell import Cell
 from hrc_cell.scripting.jobs import Job
 from hrc_cell.scripting.sim_parts import Handling, LoosePart
 from hrc_cell.scripting.simulation import Simulation, Truth
 from hrc_cell.scripting.terms import (
-    Arc,
     Detection,
     Grasp,
-    Joint,
-    Line,
     Part,
     Pose,
     Safety,

@@ -149,6 +149,30 @@ def test_calls_live_through_a_pause(cell, arm):
     assert is_at(cell, goal)
 
 
+def test_a_gripper_moves_only_as_it_was_asked(cell, arm):
+    assert arm.release(0.01).gap == 0.05
+    assert not arm.read("DO0")
+    cell.set_switch("enabling_switch", True)
+    cell.wait_until(lambda: cell.safety().state == "hand_guiding", 5)
+    cell.set_switch("enabling_switch", False)
+    cell.wait_until(lambda: cell.safety().state == "monitored_stop", 5)
+    grip = cell.start(arm.grip)
+    cell.sleep(0.1)
+    cell.set_switch("enabling_switch", True)
+    with pytest.raises(errors.CancelledError, match="guided by hand"):
+        grip.result(5)
+    assert not arm.read("DO0")
+    assert arm.grip().holds
+
+
+def test_the_usual_speed_may_be_a_number(cell, arm):
+    arm.speed = 0.02
+    job = cell.start(arm.move_linear, arm.pose().shifted(z=0.01))
+    speeds = []
+    cell.wait_until(lambda: speeds.append(cell.truth().speed) or job.done)
+    assert max(speeds) == pytest.approx(0.02, rel=0.15)
+
+
 def test_a_stop_is_raised_even_if_it_was_reset_between_two_calls(cell, arm):
     start = arm.pose()
     moving = cell.start(arm.move_linear, start.shifted(y=0.2), 0.05)

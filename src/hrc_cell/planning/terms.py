@@ -3,11 +3,15 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from hrc_cell.cell.parts import HeldPart
 from hrc_cell.errors import InputError
+
+Place = Any
+"""To the planner, joint positions or a 4x4 pose. To the client, whatever its moves take."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +56,7 @@ class Speed:
 class Joint:
     """A step along the straight line in joint space."""
 
-    goal: ArrayLike
-    """Joint positions, or a pose."""
+    goal: Place
     blend: float = 0.0
     """m from the goal within which the tool point may cut the corner. At 0 it stops there."""
 
@@ -62,8 +65,8 @@ class Joint:
 class Line:
     """A step on which the tool point goes straight, and the tool turns evenly."""
 
-    goal: ArrayLike
-    """A pose, or joint positions that stand for their pose."""
+    goal: Place
+    """Joint positions stand for their pose."""
     blend: float = 0.0
 
 
@@ -71,9 +74,9 @@ class Line:
 class Arc:
     """A step on which the tool point goes round a circle, and the tool turns evenly."""
 
-    via: ArrayLike
-    """A point on the way, as x, y and z in the world. Of a pose, only the position counts."""
-    goal: ArrayLike
+    via: Place
+    """Only its position counts. The planner also takes x, y and z in the world."""
+    goal: Place
     blend: float = 0.0
 
 

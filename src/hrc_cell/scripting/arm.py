@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,18 +12,15 @@ from hrc_cell.cell.parts import HeldPart
 from hrc_cell.cell.scene import WORLD
 from hrc_cell.drivers.grippers import Grip, allowed_force
 from hrc_cell.errors import HrcError, InputError, NoPathError, RefusedError
-from hrc_cell.planning import terms as planned
-from hrc_cell.planning.terms import Situation, Speed
+from hrc_cell.planning.planner import Planner
+from hrc_cell.planning.terms import Arc, Situation, Speed, Step
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
 from hrc_cell.scripting.forces import ForceArm
 from hrc_cell.scripting.places import Places
 from hrc_cell.scripting.session import Session
-from hrc_cell.scripting.terms import Arc, Goal, Joint, Line, Part, Pose
+from hrc_cell.scripting.terms import Goal, Part, Pose
 from hrc_cell.settings import validate_settings
-
-if TYPE_CHECKING:
-    from hrc_cell.planning import Planner
 
 Pace = float | Speed | None
 _ARRIVED, _STILL_THERE, _SETTLING = 2e-4, 2e-3, 0.3
@@ -39,12 +35,20 @@ class Arm(ForceArm):
 
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name)
-        self.speed = Speed()
-        """For the moves that are given none."""
+        self._speed = Speed()
         self._limb = self._view.limb(name)
         self._touching: tuple[str, ...] = ()
         self._declared_at: int | None = None
         self._last_end: Array | None = None
+
+    @property
+    def speed(self) -> Speed:
+        """For the moves that are given none."""
+        return self._speed
+
+    @speed.setter
+    def speed(self, speed: float | Speed) -> None:
+        self._speed = self._pace(speed)
 
     def joints(self) -> Array:
         """As measured, from the base outwards."""
@@ -81,7 +85,7 @@ class Arm(ForceArm):
         """The tool point goes round the circle through `via`."""
         self.move_blended([Arc(via, goal)], speed)
 
-    def move_blended(self, steps: Sequence[Joint | Line | Arc], speed: Pace = None) -> None:
+    def move_blended(self, steps: Sequence[Step], speed: Pace = None) -> None:
         """Several steps as one move."""
         pace = self._pace(speed)
         self._go(lambda now, at: self._planner.blended(now, self._steps(at, steps), pace))
@@ -95,7 +99,7 @@ class Arm(ForceArm):
         """Close the gripper, and `hold` the part unless the gripper's sensor finds none."""
         before = self._session.held.get(self.name)
         with self._session.command(f"the gripper of {self.name}") as link:
-            self._check_grip(gap, force)
+            allowed_force(link.gripper(self.name), self._checked_gap(gap), force)
             if part:  # First, because a grip that is cut short may have taken it.
                 self.hold(part)
             end = link.when_allowed(partial(link.grip, self.name, gap, force))
@@ -106,8 +110,10 @@ class Arm(ForceArm):
     def release(self, gap: float | None = None) -> Grip:
         """Open the gripper, by default all the way. The tool then holds nothing."""
         with self._session.command(f"the gripper of {self.name}") as link:
-            gap = link.gripper(self.name).stroke if gap is None else gap
-            self._check_grip(gap, 0.0)
+            gripper = link.gripper(self.name)
+            # To one that is only open or closed, a small gap would be the order to close.
+            gap = gripper.stroke if gap is None else gripper.opening(self._checked_gap(gap))
+            allowed_force(gripper, gap, 0.0)
             end = link.when_allowed(partial(link.grip, self.name, gap, 0.0))
             if self.name in self._session.held or not link.holder(self.name):
                 self.hold(None)
@@ -161,15 +167,13 @@ class Arm(ForceArm):
             link.when_allowed(partial(link.signal, self.name, output, bool(on)))
 
     @cached_property
-    def _planner(self) -> "Planner":
-        from hrc_cell.planning import Planner
-
+    def _planner(self) -> Planner:
         return Planner(self._session.link.cell, self.name)
 
-    def _check_grip(self, gap: float, force: float) -> None:
+    def _checked_gap(self, gap: float) -> float:
         if not 0.0 <= gap <= (gripper := self._session.link.gripper(self.name)).stroke:
             raise InputError(f"the gap is {gap:g} m. Give 0 to {gripper.stroke:g}")
-        allowed_force(gripper, gap, force)
+        return gap
 
     def _declare(self, part: HeldPart | None, touching: tuple[str, ...]) -> None:
         session = self._session
@@ -185,26 +189,23 @@ class Arm(ForceArm):
             self._declare(self._session.held.get(self.name), self._touching)
 
     def _pace(self, speed: Pace) -> Speed:
-        if speed is None or isinstance(speed, Speed):
-            return speed or self.speed
-        return replace(self.speed, tool=speed)
+        if speed is None:
+            return self.speed
+        return speed if isinstance(speed, Speed) else replace(self.speed, tool=speed)
 
     def _pose_at(self, places: Places, goal: Goal) -> Array:
         found = places.goal(self.name, goal)
         return found if found.ndim == 2 else places.tool_at(self.name, found)
 
-    def _steps(self, at: Places, steps: Sequence[Joint | Line | Arc]) -> list[planned.Step]:
-        if not (isinstance(steps, Sequence) and all(type(s) in (Joint, Line, Arc) for s in steps)):
+    def _steps(self, at: Places, steps: Sequence[Step]) -> list[Step]:
+        """With numbers in the world, in place of names and frames."""
+        if not (isinstance(steps, Sequence) and all(isinstance(step, Step) for step in steps)):
             raise InputError("give a list of steps, each a Joint, a Line or an Arc")
-        made: list[planned.Step] = []
-        for step in steps:
-            goal = at.goal(self.name, step.goal)
-            if isinstance(step, Arc):
-                made.append(planned.Arc(self._pose_at(at, step.via)[:3, 3], goal, step.blend))
-            else:
-                kind = planned.Line if isinstance(step, Line) else planned.Joint
-                made.append(kind(goal, step.blend))
-        return made
+        placed = [replace(step, goal=at.goal(self.name, step.goal)) for step in steps]
+        return [
+            replace(step, via=self._pose_at(at, step.via)) if isinstance(step, Arc) else step
+            for step in placed
+        ]
 
     def _go(self, plan: Callable[[Situation, Places], Waypoints]) -> None:
         session, names = self._session, self._limb.joints

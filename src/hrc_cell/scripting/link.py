@@ -15,6 +15,7 @@ from hrc_cell.drivers.grippers import Grip
 from hrc_cell.errors import CancelledError, HrcError, InputError, StoppedError, TaskError
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
+from hrc_cell.safety.machine import State
 from hrc_cell.scripting.jobs import Clock
 from hrc_cell.scripting.terms import Detection, Safety, Sighting, Status, WireResult
 from hrc_cell.settings import Settings
@@ -24,7 +25,8 @@ Tell = Callable[[str, float, float], None]
 """Takes a stage, its fraction and the force."""
 T = TypeVar("T")
 _PAUSED = "the interlock allows no motion"
-_TAKEN = ("cancelled", "pre-empted", "the arm is being guided by hand")
+_GUIDED = "the arm is being guided by hand"
+_TAKEN = ("cancelled", "pre-empted", _GUIDED)
 
 
 class Taught(Settings):
@@ -171,15 +173,24 @@ class Link(ABC):
             )
 
     def when_allowed(self, switch: Callable[[], T]) -> T:
-        """The servo refuses to switch anything in a pause, so wait for its end and try again."""
+        """The servo refuses to switch anything in a pause, so wait for its end and try again.
+
+        A pause that ends in hand guiding discards the call, as it does a move: somebody has the
+        tool in their hands by then.
+        """
+        waited = False
         while True:
             self.require_no_stop()
-            if self.safety().speed_scale:
+            safety = self.safety()
+            if waited and safety.state == State.HAND_GUIDING:
+                raise CancelledError(_GUIDED)
+            if safety.speed_scale:
                 try:
                     return switch()
                 except TaskError as error:
                     if _PAUSED not in str(error) and self.safety().speed_scale:
                         raise
+            waited = True
             self.clock.wait(lambda: False, 0.05)
 
     def failure(self, reason: str) -> HrcError:

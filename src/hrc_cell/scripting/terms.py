@@ -70,32 +70,6 @@ Goal = Pose | str | ArrayLike
 """A pose of the tool point, the name of a taught pose, or joint positions."""
 
 
-@dataclass(frozen=True, eq=False)
-class Joint:
-    """A step along the straight line in joint space."""
-
-    goal: Goal
-    blend: float = 0.0
-    """m from the goal within which the tool point may cut the corner. At 0 it stops there."""
-
-
-@dataclass(frozen=True, eq=False)
-class Line:
-    """A step on which the tool point goes straight."""
-
-    goal: Goal
-    blend: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Arc:
-    """A step on which the tool point goes round the circle through `via`."""
-
-    via: Goal
-    goal: Goal
-    blend: float = 0.0
-
-
 @dataclass(frozen=True)
 class Part:
     """A box round what a tool holds."""
