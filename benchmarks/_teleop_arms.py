@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hrc_cell.cell.teleop import Coupling, Side
-from hrc_cell.sim.operator import Gesture, down
-from hrc_cell.sim.teleop_cells import teleop_cell
+from hrc_cell.sim.hand import STIFFNESS
+from hrc_cell.sim.operator import Gesture, down, joy_for
+from hrc_cell.sim.teleop_cells import GAP, teleop_cell
 from hrc_cell.sim.teleop_rig import TeleopRig
 from hrc_cell.teleop.stable import doubts
 from hrc_cell.teleop.words import PERIOD, Flaws
@@ -27,6 +28,10 @@ GAINS = (
     (4000.0, 30.0),
 )
 """The coupling's stiffness, and each arm's damping. Those of turning keep the defaults' ratio."""
+OTHER_GRIPS, _PRESS = (150.0, 2000.0), 12.0
+"""N/m of a soft and a stiff grip, which are tried with the defaults, and the N that they press."""
+SPEEDS = (0.01, 0.03, 0.05, 0.1)
+"""The follower's `max_speed`, for the first blow."""
 _DEPTH, _APPROACH, _HOLD, _JUDGED = 0.06, 2.5, 4.0, 2.0
 _RIPPLE, _SWAY = 0.1, 0.002
 """A stable force varies by less than this share of its mean, and the leader by less than this."""
@@ -40,6 +45,7 @@ class Case(NamedTuple):
     round_trip: float
     stiffness: float
     damping: float
+    grip: float = STIFFNESS
 
 
 def run(case: Case, steps: dict[str, list[float]] | None = None) -> dict[str, Any]:
@@ -52,11 +58,12 @@ def run(case: Case, steps: dict[str, list[float]] | None = None) -> dict[str, An
         coupling={"stiffness": (stiffness * case.stiffness / stiffness[0]).tolist()},
         sides={"damping": (damping * case.damping / damping[0]).tolist()},
     )
-    rig = TeleopRig(cell, Flaws(case.round_trip, case.round_trip / 10, 0.05))
+    rig = TeleopRig(cell, Flaws(case.round_trip, case.round_trip / 10, 0.05), case.grip)
+    depth = _DEPTH if case.grip == STIFFNESS else GAP + _PRESS * (1 / case.grip + 1 / stiffness[0])
     refusal = rig.engage()
     for robot in rig.offline.robots if steps is not None else ():
         _time(robot.servo, steps.setdefault(robot.cell.robot.name, []))
-    rig.perform([Gesture("", seconds, down(_DEPTH)) for seconds in (_APPROACH, _HOLD)])
+    rig.perform([Gesture("", seconds, down(depth)) for seconds in (_APPROACH, _HOLD)])
     trace, last = rig.trace, slice(-round(_JUDGED / PERIOD), None)
     force, ending = trace.force[last], refusal or rig.leader.reason
     ripple, sway = (
@@ -76,19 +83,47 @@ def run(case: Case, steps: dict[str, list[float]] | None = None) -> dict[str, An
     }
 
 
+def first_blow(follower: str, speed: float) -> dict[str, Any]:
+    """A gamepad's stick is held right down, from 50 mm above the wall."""
+    cell = teleop_cell("gamepad", follower, sides={"max_speed": speed})
+    rig, sticks = TeleopRig(cell), np.zeros(3)
+    pad = rig.settings.gamepad
+    rig.work = lambda now: rig.inputs.take_joy(now, *joy_for(pad, sticks, [pad.deadman_button]))
+    refusal, peak, tool = rig.engage(), 0.0, rig.arms["follower"].tool
+    start, sticks[2] = tool.position[2], 1.0
+    rig.run(10.0, lambda: tool.position[2] > start + 0.05 - GAP)
+    sticks[2] = -1.0
+
+    def note(_: float) -> None:
+        nonlocal peak
+        peak = max(peak, tool.normal_force)
+
+    rig.arms["follower"].robot.physics.controller.loads.append(note)
+    rig.run(10.0, lambda: peak)
+    rig.run(1.0)
+    return {"peak_n": round(peak), "ending": refusal or rig.leader.reason}
+
+
 def measure(size: float = 1.0) -> dict[str, Any]:
     """A `size` below 1 runs that share of the cases, the defaults first."""
     usual = Coupling().stiffness[0], Side().damping[0]
     cases = [Case(*pair, trip, *gains) for gains in GAINS for trip in ROUND_TRIPS for pair in PAIRS]
-    cases.sort(key=lambda case: case[-2:] != usual)
+    cases.sort(key=lambda case: (case.stiffness, case.damping) != usual)
     steps: dict[tuple[str, str], dict[str, list[float]]] = {}
     rows = [
-        run(case, steps.setdefault(case[:2], {}) if case[-2:] == usual else None)
+        run(case, steps.setdefault(case[:2], {}) if case[3:5] == usual else None)
         for case in cases[: max(round(size * len(cases)), 1)]
     ]
+    others = itertools.product(PAIRS, ROUND_TRIPS, OTHER_GRIPS) if size >= 1 else ()
+    grips = [run(Case(*pair, trip, *usual, grip)) for pair, trip, grip in others]
     return {
         "map": rows,
-        "unstable_allowed_cases": sum(row["allowed"] and not row["stable"] for row in rows),
+        "other_grips": grips,
+        "unstable_allowed_cases": sum(row["allowed"] and not row["stable"] for row in rows + grips),
+        "first_blow": {
+            follower: {f"{speed:g} m/s": first_blow(follower, speed) for speed in SPEEDS}
+            for _, follower in (PAIRS if size >= 1 else ())
+        },
         "servo_step_us": {
             f"{robot}, in {pair[0]} leading {pair[1]}": {
                 "median": round(1e6 * float(np.median(times))),

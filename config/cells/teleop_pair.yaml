@@ -19,7 +19,7 @@ arms:
 
 teleop:
   leader: {arm: lead}
-  follower: {arm: follow, max_speed: 0.05}  # The first blow on the plate grows with the speed.
+  follower: {arm: follow}
 
 fixtures:
   - {name: bench, size: [3.0, 0.8, 0.8], pose: {xyz: [-0.3, 0, 0.4]}}

@@ -44,7 +44,9 @@ class Side(Settings):
         120.0, unit="N", ge=2, le=1000, doc="A greater measured force ends the session."
     )
     stop_torque: Number = setting(15.0, unit="N m", ge=0.2, le=200, doc="Likewise.")
-    max_speed: Number = setting(0.1, unit="m/s", ge=0.001, le=0.25, doc="Of the tool.")
+    max_speed: Number = setting(
+        0.05, unit="m/s", ge=0.001, le=0.25, doc="Of the tool. The first blow grows with it."
+    )
     max_turn_rate: Number = setting(0.5, unit="rad/s", ge=0.01, le=1.5, doc="Of the tool.")
     max_travel: Number = setting(
         0.5, unit="m", ge=0.001, le=5, doc="Further from where the session began ends it."
@@ -63,6 +65,7 @@ class Side(Settings):
 class LeaderSide(Side):
     """An arm, or a device."""
 
+    max_speed: Number = setting(0.1, unit="m/s", ge=0.001, le=0.25, doc="Of the tool.")
     device: Literal["", "haptic", "gamepad", "browser"] = setting("", doc="In place of an arm.")
     device_rate: Count = setting(
         200, unit="Hz", ge=100, le=1000, doc="At which the teleop node steps a device's side."

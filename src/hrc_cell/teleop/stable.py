@@ -17,6 +17,8 @@ def doubts(settings: Teleop | None, round_trip: float) -> list[str]:
     for role in ROLES:
         if (side := getattr(settings, role)) and side.arm:
             found += _beyond(role, side, Side(), mass=-1, damping=-1)
+    if settings.follower and settings.follower.max_speed > (usual := Side().max_speed):
+        found.append(f"'teleop.follower.max_speed' is above {usual:g}")
     if not settings.world:
         found += _beyond(
             "coupling", coupling, Coupling(), stiffness=1, damping=-1, leader_damping=-1
