@@ -79,7 +79,7 @@ def run(case: Case, steps: dict[str, list[float]] | None = None) -> dict[str, An
         "hand_n": round(float(-trace.hand[last, 2].mean()), 2),
         "ripple_n": round(float(ripple), 3),
         "sway_mm": round(1e3 * float(sway), 2),
-        "peak_n": round(float(trace.force.max()), 1),
+        "peak_n": round(rig.peak, 1),
     }
 
 
@@ -89,19 +89,13 @@ def first_blow(follower: str, speed: float) -> dict[str, Any]:
     rig, sticks = TeleopRig(cell), np.zeros(3)
     pad = rig.settings.gamepad
     rig.work = lambda now: rig.inputs.take_joy(now, *joy_for(pad, sticks, [pad.deadman_button]))
-    refusal, peak, tool = rig.engage(), 0.0, rig.arms["follower"].tool
+    refusal, tool = rig.engage(), rig.arms["follower"].tool
     start, sticks[2] = tool.position[2], 1.0
     rig.run(10.0, lambda: tool.position[2] > start + 0.05 - GAP)
     sticks[2] = -1.0
-
-    def note(_: float) -> None:
-        nonlocal peak
-        peak = max(peak, tool.normal_force)
-
-    rig.arms["follower"].robot.physics.controller.loads.append(note)
-    rig.run(10.0, lambda: peak)
+    rig.run(10.0, lambda: rig.peak)
     rig.run(1.0)
-    return {"peak_n": round(peak), "ending": refusal or rig.leader.reason}
+    return {"peak_n": round(rig.peak), "ending": refusal or rig.leader.reason}
 
 
 def measure(size: float = 1.0) -> dict[str, Any]:

@@ -114,6 +114,10 @@ class TeleopRig:
         """Is given the time before each of a device's steps, to feed `inputs`."""
         self.now = self.offline.time
         self._rows: list[list[float]] = []
+        self.peak = 0.0
+        """The follower's greatest force, over all steps of the physics."""
+        if follower := self.arms.get("follower"):
+            follower.robot.physics.controller.loads.append(self._note_peak)
 
     @property
     def trace(self) -> Trace:
@@ -145,6 +149,9 @@ class TeleopRig:
                 self.offset = between(start, gesture, (tick + 1) * PERIOD)
                 self._tick()
         self.clutch = False
+
+    def _note_peak(self, _dt: float) -> None:
+        self.peak = max(self.peak, self.arms["follower"].tool.normal_force)
 
     def _tick(self) -> None:
         offline, inputs, device = self.offline, self.inputs, self.device
