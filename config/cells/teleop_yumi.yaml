@@ -52,4 +52,4 @@ safety:
 sim:
   viscous_friction: 0.01
   workpieces:
-    - {pose: {xyz: [0.45, -0.25, 1.09]}, size: [0.2, 0.2], stiffness: 1.0e5}
+    - {pose: {xyz: [0.45, -0.25, 0.99]}, size: [0.2, 0.2], stiffness: 1.0e5}

@@ -2,9 +2,10 @@
 
 import pytest
 
+from hrc_cell.cell.load import load_cell
 from hrc_cell.errors import InputError
 from hrc_cell.launching.plan import plan
-from hrc_cell.sim.teleop_cells import teleop_cell
+from hrc_cell.sim.teleop_cells import GAP, teleop_cell, tool_point
 
 
 def names(launch="teleop", **arguments):
@@ -14,6 +15,13 @@ def names(launch="teleop", **arguments):
 def written(folder, cell, old="", new=""):
     (path := folder / "cell.yaml").write_text(cell.to_yaml().replace(old, new))
     return str(path)
+
+
+@pytest.mark.parametrize("name", ["teleop_pair", "teleop_yumi"])
+def test_a_shipped_follower_starts_above_its_plate(name):
+    cell = load_cell(name)
+    (plate,), arm = cell.settings.sim.workpieces, cell.settings.teleop.follower.arm
+    assert tool_point(cell, arm) - plate.pose.xyz == pytest.approx([0, 0, GAP], abs=1e-3)
 
 
 def test_only_the_teleop_launch_has_an_operator():
