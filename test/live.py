@@ -4,7 +4,8 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -109,6 +110,18 @@ def patient(data):
         for device in data["safety"].get(group, []):
             device["timeout"] = 1.0
     return data
+
+
+def ends(process):
+    """Whether a process that is not our child ends by itself. If not, it is killed."""
+    deadline = time.monotonic() + PATIENCE
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                process.kill()
+                return False
+            time.sleep(0.02)
+    return True
 
 
 def until_it_holds(reset, attempt):

@@ -9,6 +9,8 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from hrc_cell.errors import HrcError, InputError
@@ -22,6 +24,7 @@ REALTIME_ADVICE = (
 SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_GL": "disable"}
 """Environment for nodes: idle pools of threads would spin on the cores that the servo needs."""
 
+_NICENESS = -10
 _PR_SET_PDEATHSIG = 1
 _LARGEST_PACKET = 2**17
 
@@ -40,6 +43,17 @@ def leave_realtime() -> None:
     os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
 
 
+def go_before_other_work() -> None:
+    """Make this thread, and those that it starts from now on, less nice if that is allowed.
+
+    While one of them holds the interpreter's lock and waits for a core, real-time threads wait too.
+    """
+    with suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+        if os.getsid(0) == os.getpid():  # Linux may share the cores out by session first.
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
+
+
 def policy_of(pid: int) -> str:
     """The name of a process's scheduling policy."""
     return "SCHED_FIFO" if os.sched_getscheduler(pid) == os.SCHED_FIFO else "SCHED_OTHER"
@@ -54,6 +68,14 @@ def stop_collecting_garbage() -> None:
 def end_with_parent() -> None:
     """Ask the kernel for SIGTERM when the parent dies, however it dies."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def thaw_with_parent() -> None:
+    """Ask for SIGCONT instead, in a process that sees for itself when its parent has gone.
+
+    One that is frozen would never act on SIGTERM, and would keep its ports for ever.
+    """
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGCONT)
 
 
 class StopSignal:
@@ -118,6 +140,7 @@ class Helper:
 
 def serve_parent(run: Callable[[Any, socket.socket], None]) -> NoReturn:
     """Be a `Helper`: call `run` with the parent's object and a socket that never blocks."""
+    thaw_with_parent()
     link = socket.socket(fileno=int(sys.argv[1]))
     link.setblocking(False)
     try:

@@ -12,6 +12,7 @@ import time
 
 from hrc_cell import processes
 from hrc_cell.drivers.hookup import Hookup
+from hrc_cell.errors import InputError
 from hrc_cell.sim.hand import GRIP, TAG, Hands
 from hrc_cell.sim.loose.wiring import Feedback
 from hrc_cell.sim.people import VISITOR, lead
@@ -36,7 +37,7 @@ FEEDBACK = struct.Struct("<B2d2?")
 _MOST_REQUESTS = 64
 _LONGEST_PUSH = 0.25
 """s for which a push lasts unless it is repeated."""
-_REPORT_PERIOD = 0.02
+_REPORT_PERIOD, _RETRY_PERIOD = 0.02, 0.1
 _LONGEST_CATCH_UP = 0.1
 """s: of a longer stall, only this much is simulated afterwards."""
 _PATIENCE = 3.0
@@ -94,12 +95,21 @@ class Requests:
             self._stand_in.cable.fault = name
 
 
+def take_over(hookup: Hookup, physics: Physics) -> StandIn:
+    """The physics of a `sim` node that has died keeps its address while the arm brakes."""
+    for _ in range(round(_PATIENCE / _RETRY_PERIOD)):
+        with contextlib.suppress(InputError):
+            return make_stand_in(hookup, physics)
+        time.sleep(_RETRY_PERIOD)
+    return make_stand_in(hookup, physics)
+
+
 def run(setup: tuple[World, Hookup], node: socket.socket) -> None:
     """Simulate until a signal comes or the node hangs up, and the servo has let go."""
     stop = processes.StopSignal()
     world, hookup = setup
     physics, period = Physics(world), world.plant.period
-    port = make_stand_in(hookup, physics)
+    port = take_over(hookup, physics)
     witness = Witness(pipe, physics) if (pipe := os.environ.get(VARIABLE)) else None
     processes.stop_collecting_garbage()
     processes.go_realtime(processes.SIMULATOR_PRIORITY)

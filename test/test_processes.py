@@ -1,0 +1,53 @@
+import signal
+import socket
+import subprocess
+import sys
+
+import psutil
+
+from cells import shipped
+from hrc_cell.drivers import sim_protocol
+from hrc_cell.drivers.hookup import hookup
+from hrc_cell.sim import live as physics_process
+from hrc_cell.sim.physics import Physics
+from hrc_cell.sim.world import build_world
+from live import ends
+
+HELPER = """
+from hrc_cell.processes import serve_parent
+
+def run(_, link):
+    link.setblocking(True)
+    link.send(b"ready")
+    link.recv(1)
+
+serve_parent(run)
+"""
+PARENT = """
+from hrc_cell.processes import Helper
+
+helper = Helper("helper", None)
+helper.receive()
+print(helper.process.pid, flush=True)
+helper.receive()
+"""
+
+
+def test_a_frozen_helper_ends_when_its_parent_is_killed(tmp_path, monkeypatch):
+    (tmp_path / "helper.py").write_text(HELPER)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=":")
+    with subprocess.Popen([sys.executable, "-c", PARENT], stdout=subprocess.PIPE) as parent:
+        helper = psutil.Process(int(parent.stdout.readline()))
+        helper.send_signal(signal.SIGSTOP)
+        parent.kill()
+    assert ends(helper)
+
+
+def test_a_new_simulator_waits_for_the_address_of_one_that_is_ending(tmp_path, monkeypatch):
+    cell = shipped("open_floor")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as old:
+        old.bind(sim_protocol.address(str(tmp_path), cell.arm.name))
+        physics = Physics(build_world(cell))
+        monkeypatch.setattr(physics_process.time, "sleep", lambda _: old.close())
+        physics_process.take_over(hookup(cell, str(tmp_path)), physics).close()
+        assert old.fileno() == -1
