@@ -137,6 +137,21 @@ def test_only_the_newest_faults_are_kept_and_never_at_the_cost_of_a_users_files(
     assert (len(list(renamed.iterdir())), len(list(annotated.iterdir()))) == (2, 3)
 
 
+def test_the_faults_of_a_cell_in_another_namespace_are_left_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "MOST_FAULT_BAGS", 1)
+    states = channel("/other/safety/state", kinds.SAFETY_STATE, latched=True)
+    other = archive.Archive(tmp_path, "", [states], print, print)
+    for now, state in enumerate([FREE, LATCHED, LATCHED, LATCHED]):
+        message = safety(state, "emergency_stop is pressed" * (state == LATCHED))
+        other.add(now, [record(states.topic, now, message, latched=True)])
+    (theirs,) = tmp_path.iterdir()
+    cell = Cell(tmp_path)
+    cell.fault()
+    cell.fault()
+    assert len(set(tmp_path.iterdir()) - {theirs}) == 1
+    assert theirs.exists()
+
+
 def test_a_disk_that_fills_up_leaves_a_whole_bag_and_raises_nothing(tmp_path, monkeypatch):
     cell = Cell(tmp_path)
     cell.archive.start_recording()

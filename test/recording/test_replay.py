@@ -76,6 +76,14 @@ def test_a_bag_tells_the_arguments_for_its_viewers(tmp_path, space, robot, frame
         assert launch_arguments(bag) == arguments
 
 
+def test_the_prefix_of_another_cell_on_tf_static_is_not_taken_for_the_bags_own(tmp_path):
+    statics = [make(kinds.TRANSFORMS, transforms=[{"child_frame_id": f"{p}/world"}]) for p in "ba"]
+    messages = [("/tf_static", 0, frames) for frames in statics]
+    messages.append(("/a/safety/state", 0, safety("latched")))
+    with Bag(our_bag(tmp_path / "bag", messages, "")) as bag:
+        assert launch_arguments(bag) == ["namespace:=a", "prefix:=a"]
+
+
 def test_damage_that_leaves_nothing_to_compare_is_named(tmp_path):
     (cut := tmp_path / "cut.mcap").write_bytes(next(SAFETY.glob("*.mcap")).read_bytes()[:60])
     with pytest.raises(InputError, match=r"Warning: cut\.mcap is cut off"):

@@ -145,10 +145,21 @@ class Archive:
             and path.is_dir()
             and set(path.iterdir()) <= set(_own_files(path))
         ]
+        if len(others) >= MOST_FAULT_BAGS:
+            others = list(filter(self._is_of_this_cell, others))
         others.sort(key=lambda path: path.stat().st_mtime_ns, reverse=True)
         for path in others[MOST_FAULT_BAGS - 1 :]:
             _remove(path)
             self._say(f"removed {path}: the newest {MOST_FAULT_BAGS} faults are kept")
+
+    def _is_of_this_cell(self, bag: Path) -> bool:
+        """Cells in other namespaces may share the folder. An unfinished bag counts for each."""
+        try:
+            about = (bag / METADATA).read_text(encoding="utf-8", errors="replace")
+        except FileNotFoundError:
+            return True
+        states = (one.topic for one in self._channels if one.type == kinds.SAFETY_STATE)
+        return all(f"name: {topic}\n" in about for topic in states)
 
 
 def _own_files(bag: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.storage.base import load_yaml
 
-_LONGEST = 100
+_LONGEST, _MOST_CELLS = 100, 16
 
 
 def launch_arguments(bag: Bag) -> list[str] | None:
@@ -22,12 +22,18 @@ def launch_arguments(bag: Bag) -> list[str] | None:
     with suppress(*kinds.MISFIT):
         found["robot"] = str(load_yaml(bag.cell_file or "")["arms"][0]["robot"])
     with suppress(*kinds.MISFIT):
-        for _, _, message in islice(bag.messages({"/tf_static"} & bag.topics.keys()), 1):
-            for frame in (transform.child_frame_id for transform in message.transforms):
-                if frame.endswith("/world"):
-                    found["prefix"] = str(frame.removesuffix("/world"))
+        found["prefix"] = _prefix(bag, found["namespace"])
     return [
         f"{key}:={value}"
         for key, value in found.items()
         if len(value) <= _LONGEST and re.fullmatch(TOPIC, value)
     ]
+
+
+def _prefix(bag: Bag, namespace: str) -> str:
+    """/tf_static may have the frames of other cells too, and then only a like name tells."""
+    prefixes = set()
+    for _, _, message in islice(bag.messages({"/tf_static"} & bag.topics.keys()), _MOST_CELLS):
+        frames = [str(transform.child_frame_id) for transform in message.transforms]
+        prefixes |= {frame.removesuffix("/world") for frame in frames if frame.endswith("/world")}
+    return prefixes.pop() if len(prefixes) == 1 else namespace * (namespace in prefixes)
