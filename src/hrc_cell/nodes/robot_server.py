@@ -21,6 +21,9 @@ from hrc_cell.srv import Holds, Io
 _TIME_TO_FOLLOW = 3.0
 """s after its program has started by which the robot must be following."""
 
+_CATCHING_UP = 15.0
+"""s for the physics of loose parts, which falls behind on a busy machine, to reach a question."""
+
 
 class RobotServer:
     """One controller node has one."""
@@ -56,7 +59,9 @@ class RobotServer:
         ]
 
     def _ask(self, verb: str, name: str = "", values: Sequence[float] = ()) -> Sequence[float]:
-        if (answer := self._servo.ask(verb, name, values)).error:
+        cell = self._node.cell
+        behind = verb in ("get", "hand_state") and cell.arm.simulated and cell.simulated_grippers
+        if (answer := self._servo.ask(verb, name, values, _CATCHING_UP * bool(behind))).error:
             raise HrcError(answer.error)
         return answer.values
 

@@ -132,9 +132,11 @@ class ServoClient:
                     self._answers[answer.ticket] = answer
         return rows, events
 
-    def ask(self, verb: str, name: str = "", values: Sequence[float] = ()) -> Answer:
-        """Give the driver an order, and wait for what comes of it."""
-        ticket, patience = next(self._tickets), _PATIENCE.get(verb, 3.0)
+    def ask(
+        self, verb: str, name: str = "", values: Sequence[float] = (), grace: float = 0.0
+    ) -> Answer:
+        """Give the driver an order, and wait for what comes of it, `grace` s longer than usual."""
+        ticket, patience = next(self._tickets), _PATIENCE.get(verb, 3.0) + grace
         self._answers[ticket] = None
         if self.send(Order(ticket, verb, name, values)):
             self.wait(lambda: self._answers[ticket], patience)
