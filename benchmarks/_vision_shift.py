@@ -8,7 +8,7 @@ import numpy as np
 
 from hrc_cell.cell.common import Point
 from hrc_cell.client import Job, Pose, Simulation, simulate
-from hrc_cell.pick_place import Sorter
+from hrc_cell.pick_place import Sorter, Tally
 from hrc_cell.robot.frames import Array
 from hrc_cell.sim.placed import Placed
 from hrc_cell.sim.station_judge import StationJudge
@@ -51,13 +51,9 @@ class LockStepStage:
         self._cell.remove_parts(remove)
         return [self._cell.add_part(kind, Pose.from_matrix(at), settle=False) for kind, at in add]
 
-    def unfinished(self) -> Collection[str]:
+    def tally(self) -> Tally:
         """As the arm shows it."""
-        return {self._sorter.tally.tray, *self._sorter.tally.due}
-
-    def full_bins(self) -> Collection[str]:
-        """Likewise."""
-        return self._sorter.tally.full_bins
+        return self._sorter.tally
 
 
 def shift(model: Path, name: str, robot: str, parts: int, seed: int) -> dict[str, float]:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,13 @@ from hypothesis import strategies as st
 
 from hrc_cell.cell.load import load_cell
 from hrc_cell.cell.pick_place import Bin
-from hrc_cell.client import Grasp, Pose, Sighting
+from hrc_cell.client import Grasp, Pose, Safety, Sighting
 from hrc_cell.errors import InputError
 from hrc_cell.launching.plan import plan
 from hrc_cell.pick_place.heap import Heap
 from hrc_cell.pick_place.judging import Judge
+from hrc_cell.pick_place.moves import Moves
+from hrc_cell.pick_place.turns import Turns
 from hrc_cell.sim.station_judge import StationJudge
 from hrc_cell.sim.world import build_world
 from picking import content, written
@@ -62,6 +66,26 @@ def test_one_look_that_finds_a_fault_outweighs_several_that_do_not(looks, taken)
     assert bool(verdict.to_take) == taken
 
 
+def test_the_way_to_a_low_bin_and_back_stays_above_the_trays_parts():
+    group = load_cell("pick_place").settings.pick_place
+    tray, poses = group.trays[0], [Pose((0.64, 0.1, 0.855))]
+    low = BIN.model_copy(update={"pose": BIN.pose.model_copy(update={"xyz": (0.64, -0.4, 0.3)})})
+    arm = SimpleNamespace(pose=lambda: poses[-1], move_linear=lambda goal, _: poses.append(goal))
+    moves = Moves(arm, group, Pose((0, 0, 0.12)))
+    moves.over(low, Pose(low.pose.xyz))
+    moves.to_view(tray, tray)
+    way = np.linspace([p.xyz for p in poses[:-1]], [p.xyz for p in poses[1:]]).reshape(-1, 3)
+    assert way[:, 2].min() == pytest.approx(0.425)
+    assert way[np.abs(way[:, 1]) < 0.14, 2].min() >= 0.85
+
+
+def test_a_cobot_that_may_go_on_beside_a_person_waits_and_then_looks_again():
+    turns = Turns(trays := load_cell("pick_place_ur10e").settings.pick_place.trays)
+    turns.observe(beside := Safety("power_and_force", "", 0.15, ()))
+    assert turns.next(beside) is None
+    assert turns.next(Safety("working", "", 1.0, ())) == trays[0]
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -71,6 +95,8 @@ def test_one_look_that_finds_a_fault_outweighs_several_that_do_not(looks, taken)
         (lambda d: d["pick_place"]["trays"][1]["bins"][0].update(name="bin_1"), "two different"),
         (lambda d: d["pick_place"].update(force=141), "140"),
         (lambda d: d["arms"][0]["tools"][0]["gripper"].pop("sensor"), "'sensor'"),
+        (lambda d: d["pick_place"].update(view_distance=0.15), "Give 0.245 m or more"),
+        (lambda d: d["vision"].update(arm="other"), "the camera is on 'arm'"),
         (lambda d: d.pop("vision"), "'vision' group"),
         (lambda d: d["sim"]["round"][0].update(tray="tray_9"), "tray_9"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hrc_cell.client import Pose, simulate
-from hrc_cell.errors import InputError, NoAnswerError, RefusedError, StoppedError
+from hrc_cell.errors import InputError, NoAnswerError, RefusedError, StoppedError, TaskError
 from hrc_cell.pick_place import Sorter
 from picking import blocks_model, content, written
 
@@ -133,6 +133,15 @@ def test_a_dropped_part_is_not_counted_as_binned_and_is_picked_again(tmp_path):
         cell.slip()
         tally = job.result(60)
         assert (tally.dropped, tally.binned, binned(cell)) == (1, 1, ["finished"])
+
+
+def test_a_part_that_sticks_in_the_gripper_ends_the_run_and_is_not_counted(tmp_path):
+    with sorting(tmp_path, ("finished", 0.03, 0, 0.2)) as (cell, sorter):
+        job = carrying(cell, sorter)
+        cell.set_input("DI0", True)
+        with pytest.raises(TaskError, match="has not let go"):
+            job.result(60)
+        assert (sorter.tally.binned, sorter.tally.holding) == (0, "finished")
 
 
 def test_a_stop_keeps_the_part_and_only_a_new_run_bins_it(tmp_path):

@@ -112,7 +112,7 @@ def _work(stage: "LiveStage", worker: "Worker", parts: int) -> str:
     """Returns why the run has ended early, if it has."""
     try:
         with stage.run.going(wait_first=True):
-            stage.run.follow(stage.is_waiting)
+            stage.run.follow(lambda: stage.tally().stage == "waiting")
             worker.work(parts, _BATCH, _GOOD, _IMPATIENCE)
     except HrcError as error:
         if stage.run.result is None:
@@ -145,4 +145,5 @@ def _summary(result: dict[str, Any]) -> str:
         f"Binned: {result['good_binned']} of {result['good']} finished parts, and "
         f"{result['bad_binned']} of {result['bad']} others."
     )
-    return counts if result["completed"] else f"Not completed: {result['message']} {counts}"
+    why = result["message"].rstrip(".")
+    return counts if result["completed"] else f"Not completed: {why}. {counts}"

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -11,13 +12,20 @@ from std_srvs.srv import Trigger
 
 from hrc_cell.action import RunPickPlace
 from hrc_cell.client import Cell, connect
-from hrc_cell.errors import CancelledError, HrcError, InputError, RefusedError, TimedOutError
+from hrc_cell.errors import (
+    CancelledError,
+    HrcError,
+    InputError,
+    NoAnswerError,
+    RefusedError,
+    TimedOutError,
+)
 from hrc_cell.msg import PickPlaceStatus
 from hrc_cell.nodes.runtime import LATCHED, CellNode, run_node
 from hrc_cell.pick_place import Sorter, Tally
 
 _TIME_TO_JOIN, _NEWS_OF_A_RESET = 60.0, 0.5
-_FEEDBACK_PERIOD = 1.0
+_FEEDBACK_PERIOD, _TRIAL_LOOK = 1.0, 1.0
 
 
 class PickPlaceNode(CellNode):
@@ -86,7 +94,9 @@ class PickPlaceNode(CellNode):
         except TimedOutError:
             reason = cell.safety().reason
             raise RefusedError(f"the cell is stopped: {reason}. Reset it first") from None
-        if handle.is_cancel_requested:  # Joining the cell takes a while.
+        with suppress(NoAnswerError):  # From here, there may be nothing to see.
+            cell.look(_TRIAL_LOOK)  # Nothing moves for a detector that is missing or in training.
+        if handle.is_cancel_requested:  # All that takes a while.
             return
         job = cell.start(sorter.run, goal.parts, once=goal.once, wait_first=goal.wait_first)
         told, told_at = None, 0.0

@@ -11,7 +11,7 @@ from sensor_msgs.msg import CompressedImage, JointState
 from hrc_cell.cell.common import Point
 from hrc_cell.cell.load import Cell
 from hrc_cell.errors import HrcError
-from hrc_cell.msg import SimPart, SimParts, SimTruth
+from hrc_cell.msg import PickPlaceStatus, SimPart, SimParts, SimTruth
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.pick_place_client import Run
@@ -33,7 +33,7 @@ class LiveStage:
 
     def __init__(self, client: CellClient, cell: Cell, tell: Callable[[Any], None]) -> None:
         self._client, self._tell = client, tell
-        self._tally: Any = None
+        self._tally: Any = PickPlaceStatus()
         self.run = Run(client, self._on_tally)
         model = build_world(cell).model
         self._joints = [model.joint(index).name for index in range(model.njnt)]
@@ -98,24 +98,16 @@ class LiveStage:
         self._client.wait(shown, _PARTS, _PATIENCE)
         return numbers
 
-    def unfinished(self) -> Collection[str]:
-        """As the arm shows it."""
-        return {self._tally.tray, *self._tally.due} if self._tally else ()
-
-    def full_bins(self) -> Collection[str]:
-        """Likewise."""
-        return self._tally.full_bins if self._tally else ()
-
-    def is_waiting(self) -> bool:
-        """Whether the run has begun to watch the stations."""
-        return bool(self._tally and self._tally.stage == "waiting")
+    def tally(self) -> Any:
+        """The latest PickPlaceStatus."""
+        return self._tally
 
     def _on_tally(self, tally: Any) -> None:
         self._tally = tally
         self._tell(tally)
 
     def _on_look(self, image: Any) -> None:
-        if self._tally:
+        if self._tally.tray:
             self.first_looks.setdefault(self._tally.tray, bytes(image.data))
 
     def _on_joints(self, state: Any) -> None:

@@ -44,6 +44,7 @@ class VisionNode(CellNode):
         model = self.text_parameter("model", ARGUMENTS["model"].description)
         self._model = Path(model).expanduser().absolute() if model else None
         self._looker: Looker | None = None
+        self._untrained = ""
         self._learning = "" if model or not self.cell.settings.sim.part_kinds else "starting"
         self._pictures = PictureInput(self, self.cell.require_camera())
         self._viewpoint, self._output = Viewpoint(self.cell), VisionOutput(self)
@@ -117,6 +118,9 @@ class VisionNode(CellNode):
 
                 if studio.learns_its_parts(self.cell):
                     self._model = studio.trained_model(self.cell, progress, threads=1)
+                    self.get_logger().info(f"The simulated parts' detector is {self._model}")
+        except HrcError as error:
+            self._untrained = f"the detector could not be trained: {error}"
         finally:
             self._learning = ""
 
@@ -126,6 +130,8 @@ class VisionNode(CellNode):
             raise InputError(
                 f"the detector is being trained ({self._learning}), once only. Wait for it"
             )
+        if self._untrained:
+            raise InputError(self._untrained)
         with self._working:
             if self._looker is None:
                 self._looker, self._problem = Looker(self.cell, self._model), ""

@@ -88,7 +88,9 @@ class Hand:
             self._arm.hold(self.load.part)
 
     def _open(self, load: Load) -> None:
-        self._arm.release(load.grasp.opening or None)
+        """A gripper that still has a part would press it into the next."""
+        if self._arm.release(load.grasp.opening or None).holds:
+            raise TaskError("the gripper has not let go: its sensor still finds a part. Check it")
 
     def _close(self, load: Load) -> str:
         self.load, problem = load, ""

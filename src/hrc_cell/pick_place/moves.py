@@ -6,17 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from hrc_cell.cell.pick_place import Bin, PickPlace, Tray
+from hrc_cell.cell.pick_place import OVERHEAD, Bin, PickPlace, Tray
 from hrc_cell.client import Arm, Line, Pose
 from hrc_cell.errors import NoPathError
 from hrc_cell.robot.frames import Array, inverse
 
-_OVERHEAD = 0.045
-"""m of the tool point above a tray's height or a bin's rim, while it travels."""
 _RUN_IN, _BLEND = 0.04, 0.01
 """m along the tool's own axis into a grasp, and round the corner before that."""
 _BESIDE, _NEAR = 0.04, 0.15
-_UPRIGHT = 0.999
+_UPRIGHT, _SLACK, _SAMPLES = 0.999, 0.005, 50
 
 
 class Moves:
@@ -91,7 +89,7 @@ class Moves:
         pose = self._arm.pose()
         for tray in self._settings.trays:
             for place in tray.places:
-                if _is_over(pose.xyz, place, _BESIDE) and pose.xyz[2] < _top_of(place) - 0.005:
+                if _is_among(pose.xyz, place):
                     with self._arm.touching(*tray.fixtures):
                         self._along(_way_out(pose, _top_of(place)))
                     return
@@ -102,6 +100,16 @@ class Moves:
         self._arm.move(goal, self._settings.speed)
 
     def _travel(self, goal: Pose) -> None:
+        """Straight; or up, across and down, if that line would pass through a tray's parts."""
+        start = self._arm.pose()
+        line, trays = np.linspace(start.xyz, goal.xyz, _SAMPLES), self._settings.trays
+        if tops := [_top_of(tray) for tray in trays if any(_is_among(at, tray) for at in line)]:
+            for end in (start, goal):
+                if (rise := max(tops) - end.xyz[2]) > _SLACK:
+                    self._straight(end.shifted(z=rise))
+        self._straight(goal)
+
+    def _straight(self, goal: Pose) -> None:
         try:
             self._arm.move_linear(goal, self._settings.speed)
         except NoPathError:
@@ -114,12 +122,17 @@ class Moves:
 
 def _top_of(place: Tray | Bin) -> float:
     height = place.height if isinstance(place, Tray) else place.size[2]
-    return place.pose.xyz[2] + height + _OVERHEAD
+    return place.pose.xyz[2] + height + OVERHEAD
 
 
 def _is_over(point: Array, place: Tray | Bin, beside: float) -> bool:
     *across, up, _ = inverse(place.pose.matrix) @ [*point, 1.0]
     return bool(up > -beside and (np.abs(across) <= np.array(place.size[:2]) / 2 + beside).all())
+
+
+def _is_among(point: Array, place: Tray | Bin) -> bool:
+    """Whether it is too low to travel there."""
+    return bool(point[2] < _top_of(place) - _SLACK) and _is_over(point, place, _BESIDE)
 
 
 def _way_out(pose: Pose, top: float) -> list[Pose]:

@@ -15,7 +15,7 @@ from hrc_cell.pick_place.hand import Hand
 from hrc_cell.pick_place.heap import Heap
 from hrc_cell.pick_place.moves import Moves
 from hrc_cell.pick_place.tally import Tally
-from hrc_cell.pick_place.turns import Turns, is_free
+from hrc_cell.pick_place.turns import Turns, is_free, may_move
 from hrc_cell.pick_place.visit import Visit
 
 _NEWS = 0.3
@@ -86,7 +86,7 @@ class Sorter:
         return self._turns.next(self._safety(), only=load.tray if load else None)
 
     def _must_withdraw(self) -> bool:
-        return self._safety().speed_scale > 0 and self._moves.is_inside
+        return may_move(self._safety()) and self._moves.is_inside
 
     def _withdraw(self) -> bool:
         def work() -> None:
@@ -94,7 +94,7 @@ class Sorter:
             self._hand.resume()
             self._moves.withdraw()
 
-        return not self._moves.is_inside or self._try(work, lambda now: now.speed_scale > 0)
+        return not self._moves.is_inside or self._try(work, may_move)
 
     def _visit(self, tray: Tray, enough: Callable[[], bool]) -> None:
         self._turns.remove(tray)

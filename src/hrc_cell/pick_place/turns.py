@@ -21,7 +21,7 @@ class Turns:
     def observe(self, safety: Safety) -> None:
         """In a cell with no stations, whoever pauses the arm may have been at any tray."""
         for tray in self._trays:
-            if tray.station in safety.closed_stations if tray.station else not safety.speed_scale:
+            if tray.station in safety.closed_stations if tray.station else not may_move(safety):
                 self.add(tray)
 
     def add(self, tray: Tray) -> None:
@@ -42,6 +42,11 @@ class Turns:
         return next((t for t in self._due if only in (None, t) and is_free(t, safety)), None)
 
 
+def may_move(safety: Safety) -> bool:
+    """Not beside a person, even where a cobot may: they can change what it has seen."""
+    return safety.speed_scale > 0 and safety.state != "power_and_force"
+
+
 def is_free(tray: Tray, safety: Safety) -> bool:
     """Whether the interlock lets the arm work there."""
-    return safety.speed_scale > 0 and tray.station not in safety.closed_stations
+    return may_move(safety) and tray.station not in safety.closed_stations

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 
 from hrc_cell.cell.pick_place import PickPlace, Tray
+from hrc_cell.cell.scene import CAMERA
 from hrc_cell.client import Cell, Pose, Sighting
 from hrc_cell.errors import NoPathError
 from hrc_cell.pick_place.clearing import Clearing
@@ -17,6 +18,8 @@ from hrc_cell.robot.frames import Array
 _VIEWS = ((0.0, 0.0), (0.035, 0.025), (-0.035, -0.025), (0.035, -0.025), (-0.035, 0.025))
 """m from above the tray's centre. Glints, holes and shadows move with the camera."""
 _MOST_LOOKS = 500
+_PATIENCE = 20.0
+"""s for a picture, in which a camera that has dropped out can come back."""
 
 
 class Visit:
@@ -70,7 +73,7 @@ class Visit:
         except NoPathError:
             if not any(shift):
                 raise
-        return self._cell.look()
+        return self._cell.look(_PATIENCE)
 
     def _shut(self) -> set[str]:
         """The labels for which no bin has room."""
@@ -136,6 +139,6 @@ class Visit:
         if heap.bin.capacity is None:
             self._tell("finding room")
             self._moves.to_view(self._tray, heap.bin)
-            picture = self._cell.photograph()
-            world_T_camera = self._cell.express(Pose(frame=picture.frame)).matrix
+            picture = self._cell.photograph(_PATIENCE)
+            world_T_camera = self._cell.express(Pose(frame=CAMERA)).matrix
             heap.measure(picture.points() @ world_T_camera[:3, :3].T + world_T_camera[:3, 3])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -33,11 +33,8 @@ class Stage(Protocol):
     def change(self, add: Sequence[tuple[str, Array]], remove: Collection[int]) -> list[int]:
         """Returns the numbers of the new parts."""
 
-    def unfinished(self) -> Collection[str]:
-        """The trays where the arm is, or has yet to go."""
-
-    def full_bins(self) -> Collection[str]:
-        """Those that the arm has reported."""
+    def tally(self) -> Any:
+        """What the arm shows of its run, with the fields of a PickPlaceStatus."""
 
 
 def require_a_round(settings: CellFile) -> PickPlace:
@@ -50,7 +47,7 @@ def require_a_round(settings: CellFile) -> PickPlace:
 
 
 class Worker:
-    """`spared` lists the wanted parts that the arm has left."""
+    """Of the arm, it knows only what that shows."""
 
     def __init__(
         self,
@@ -69,7 +66,6 @@ class Worker:
         self._way_out: list[Point] = []
         self._wanted = {name for tray in group.trays for one in tray.bins for name in one.takes}
         self._presented, self._binned = Counter[str](), Counter[str]()
-        self.spared: list[Placed] = []
         self._emptied = 0
 
     def work(self, parts: int, batch: range, good: float, impatience: float) -> None:
@@ -79,12 +75,12 @@ class Worker:
         station without waiting for the arm, and comes back later.
         """
         stage, index = self._stage, 0
-        while parts or stage.full_bins() or self._waits_outside(self._trays):
+        while parts or stage.tally().full_bins or self._waits_outside(self._trays):
             stop = self._round[index % len(self._round)]
             tray, index = self._trays[stop.tray], index + 1
             self._go([*self._way_out, *stop.outside])
             self._way_out = []
-            intrudes = tray.name in stage.unfinished() and self._random.random() < impatience
+            intrudes = tray.name in self._unfinished() and self._random.random() < impatience
             if intrudes:
                 self._say(f"the person goes to {tray.name} without waiting for the arm")
                 stage.sleep(self._random.uniform(0, 10))
@@ -92,7 +88,7 @@ class Worker:
                 stage.sleep(_WORK)
                 self._go(stop.outside[-1:])
             self._waits_outside([tray.name])
-            full = [one for one in tray.bins if one.name in stage.full_bins()]
+            full = [one for one in tray.bins if one.name in stage.tally().full_bins]
             if parts or full:
                 self._say(f"the person {'empties a bin at' if full else 'fills'} {tray.name}")
                 self._go([stop.place])
@@ -125,11 +121,17 @@ class Worker:
         """Until the arm has done with these. Says whether a bin is full then."""
         self._go(self._way_out)
         self._way_out, waited = [], False
-        while any(name in self._stage.unfinished() for name in trays):
+        while any(name in self._unfinished() for name in trays):
             self._stage.sleep(_GLANCE)
             waited = True
         self._stage.sleep(_COURTESY * waited)
-        return bool(self._stage.full_bins())
+        return bool(self._stage.tally().full_bins)
+
+    def _unfinished(self) -> set[str]:
+        """An arm that has no room for its part goes nowhere until the person has made some."""
+        tally = self._stage.tally()
+        stuck = tally.holding and tally.stage == "waiting" and tally.full_bins
+        return set() if stuck else {tally.tray, *tally.due}
 
     def _go(self, points: Sequence[Point]) -> None:
         route = [self._at, *points]
@@ -169,7 +171,6 @@ class Worker:
                 self._binned[self._labels[part.kind]] += 1
             else:
                 left.append(part.number)
-                self.spared += [part] * (self._labels[part.kind] in self._wanted)
         return left
 
 

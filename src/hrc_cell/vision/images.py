@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hrc_cell.errors import InputError
 from hrc_cell.robot.frames import Array
 
 Rgb = NDArray[np.uint8]
@@ -44,6 +45,8 @@ class Picture:
         """Where each pixel with a depth is in that frame, as rows of x, y and z."""
         import cv2
 
+        if not self.intrinsics.known:
+            raise InputError("the camera is not calibrated. Run 'hrc calibrate intrinsics'")
         if self.depth is None or not (seen := np.isfinite(self.depth)).any():
             return np.zeros((0, 3))
         pixels, lens = np.argwhere(seen)[:, None, ::-1].astype(float), self.intrinsics
