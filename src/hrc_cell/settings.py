@@ -5,9 +5,10 @@ YAML file against it, and its errors name the file, line, key, unit and the near
 """
 
 import difflib
-import re
+import reprlib
 import typing
-from collections.abc import Hashable, Iterable, Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,17 +17,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
+from hrc_cell.documents import parse_yaml_with_nodes
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text
 
 MAX_FILE_BYTES = 2**20
-MAX_VALUES = 100_000
-"""Counted with aliases expanded, so that a small file cannot stand for a huge one."""
 _MAX_REPORTED = 10
-_NOT_SPACES = {"\t": "a tab", "\u00a0": "a no-break space"}
+_SHORT = reprlib.Repr()
+_SHORT.maxlevel, _SHORT.maxlist, _SHORT.maxstring = 2, 20, 80
+_A_GROUP = "should be a group of keys"
 _A_LIST = "should be a list, in [brackets] or with '- ' before each item"
 _COMPLAINTS = {
-    "model_type": "should be a group of keys",
+    "model_type": _A_GROUP,
+    "dict_type": _A_GROUP,
     "list_type": _A_LIST,
     "tuple_type": _A_LIST,
     "too_long": "should have at most {max_length} items",
@@ -101,23 +104,10 @@ def load_settings(path: Path, schema: type[S], what: str) -> S:
 
 def parse_settings(text: str, path: Path, schema: type[S], what: str) -> S:
     """Likewise for a file that has been read already."""
-    loader = Loader("")
-    try:
-        loader = Loader(text)
-        root = loader.get_single_node()
-        if not isinstance(root, yaml.MappingNode):
-            raise InputError(f"{path}: a {what} is a YAML mapping that starts with 'version: 1'.")
-        if any(count > MAX_VALUES for count, _ in enumerate(_walk(root))):
-            raise InputError(f"{path}: the {what} has more than the limit of {MAX_VALUES} values.")
-        data = loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        raise InputError(f"{path}{_syntax_problem(error, text)}.") from error
-    except InputError:
-        raise
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {error}.") from error
-    finally:
-        loader.dispose()
+    data, root = parse_yaml_with_nodes(text, path)
+    if not isinstance(data, dict):
+        start = " that starts with 'version: 1'" if "version" in schema.model_fields else ""
+        raise InputError(f"{path}: a {what} is a YAML mapping{start}.")
     return validate_settings(data, schema, str(path), root=root, folder=path.parent)
 
 
@@ -135,71 +125,15 @@ def validate_settings(
     except ValidationError as error:
         problems = error.errors()
         # Of a file from another release, nothing but its version is worth reporting.
-        problems = [p for p in problems if p["loc"] == ("version",)] or problems
+        if any(problem["loc"] == ("version",) for problem in problems):
+            problems = [p for p in problems if _key(p["loc"]).casefold() == "version"]
         lines = [
-            f"{source}{_line(root, problem['loc'])}: {_explain(problem, schema)}"
+            f"{source}{_line(root, problem['loc'])}: {_explain(problem, schema)}{_slip(problem)}"
             for problem in problems[:_MAX_REPORTED]
         ]
         if len(problems) > _MAX_REPORTED:
             lines.append(f"... and {len(problems) - _MAX_REPORTED} more.")
         raise InputError("\n".join(lines)) from error
-
-
-class Loader(yaml.SafeLoader):
-    """Refuses a repeated key, and reads numbers as YAML 1.2 does (1e-3 is one; 010 is ten)."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
-        """As PyYAML's, once the keys are known to differ."""
-        seen: set[str] = set()
-        for key, _ in node.value:
-            if isinstance(key, yaml.ScalarNode):
-                if key.value in seen:
-                    problem = f"the key '{key.value}' is given twice; keep one"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-                seen.add(key.value)
-        return super().construct_mapping(node, deep)
-
-    def construct_decimal(self, node: yaml.ScalarNode) -> int | float | str:
-        """Text that is no decimal number (1:30, 0x10, .nan) stays text for the schema to refuse."""
-        for kind in (int, float):
-            try:
-                return kind(node.value)
-            except ValueError:
-                continue
-        return str(node.value)
-
-
-Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
-)
-for _tag in ("int", "float"):
-    Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", Loader.construct_decimal)
-
-
-def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> str:
-    """`:N: not valid YAML: ...`. The parser often notices a slip only on the line after it."""
-    if error.problem_mark is None:
-        return f": not valid YAML: {error.problem}"
-    noticed = error.problem_mark.line
-    for index, line in list(enumerate(text.split("\n")))[max(noticed - 1, 0) : noticed + 1]:
-        code = line.partition("#")[0].rstrip(" \t\r")
-        for character, name in _NOT_SPACES.items():
-            if character in code:
-                return f":{index + 1}: not valid YAML: this line has {name}. Use plain spaces"
-    began = error.context_mark.line if error.context_mark else noticed
-    context = f"{error.context} from line {began + 1}, " if began != noticed else ""
-    return f":{noticed + 1}: not valid YAML: {context}{error.problem}"
-
-
-def _walk(root: yaml.Node) -> Iterator[yaml.Node]:
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        yield node
-        if isinstance(node, yaml.MappingNode):
-            pending += [value for _, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
-            pending += node.value
 
 
 def _line(node: yaml.Node | None, location: Location) -> str:
@@ -259,10 +193,29 @@ def _complaint(problem: ErrorDetails) -> str:
     return message
 
 
+def _slip(problem: ErrorDetails) -> str:
+    """A sentence on the slip in typing or pasting that is likely to be behind a problem."""
+    kind, given = problem["type"], problem["input"]
+    if kind == "invalid_key" or (kind == "too_long" and problem["ctx"]["field_type"] == "Tuple"):
+        return " In brackets or braces a comma ends a number, so decimals take a point."
+    if kind == "extra_forbidden":
+        given = problem["loc"][-1]
+    elif kind not in ("float_parsing", "int_parsing", "literal_error"):
+        return ""
+    if not isinstance(given, str):
+        return ""
+    if odd := next((character for character in given if not character.isascii()), ""):
+        return f" It has the character {unicodedata.name(odd, ascii(odd))}."
+    return " Commas separate a list's items, not semicolons." if ";" in given else ""
+
+
+def _key(location: Location) -> str:
+    return "".join(f"[{p}]" if isinstance(p, int) else f".{p[:80]}" for p in location).lstrip(".")
+
+
 def _explain(problem: ErrorDetails, schema: type[Settings]) -> str:
     location = problem["loc"]
-    key = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in location).lstrip(".")
-    field = _field_at(schema, location)
+    key, field = _key(location), _field_at(schema, location)
     if problem["type"] in ("extra_forbidden", "invalid_key"):
         group = (group_of(field.annotation) if field else None) or schema
         near = nearest(str(location[-1]), group.model_fields)
@@ -279,6 +232,6 @@ def _explain(problem: ErrorDetails, schema: type[Settings]) -> str:
     if not key:
         return f"{message}."
     given = problem["input"]
-    value = "empty" if given is None else repr(given)[:80]
+    value = "empty" if given is None else _SHORT.repr(given)[:80]
     shown = "" if isinstance(given, dict) else f" is {value}"
     return f"'{key}'{_describe(field)}{shown}: {message}."

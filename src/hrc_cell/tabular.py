@@ -5,27 +5,30 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text, write_atomic
+from hrc_cell.text import without_formulas
 
-MAX_BYTES = 16 * 2**20
+MAX_BYTES, MAX_LINES, MAX_LINE_LENGTH = 64 * 2**20, 2_000_000, 2**20
 _DELIMITERS = ",;\t| "
-_LINES_BEFORE_HEADER = 50
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_ROWS_BEFORE_HEADER, _LINES_BEFORE_HEADER = 50, 1000
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median"})
 
 Columns = Mapping[str, Sequence[str]]
 """The name of each column, with the other names that it may go by."""
-_Found = tuple[Columns, Iterator[tuple[int, list[str]]], list[str], list[int]]
+_Row = tuple[int, list[str]]
+"""The number of a row's last line, and its cells."""
 _Form = Literal["NFC", "NFKC"]
 """NFKC makes odd digits and spaces plain, and NFC keeps text as it was written."""
 
@@ -41,7 +44,8 @@ def read_numbers(path: Path, columns: Columns, what: str) -> NDArray[np.float64]
     Other columns, empty rows and # comments are skipped. Decimals take a point or a comma; a value
     that could also be thousands is refused unless the file settles it.
     """
-    return _read(path, what, lambda text: (columns, *_find_header(text, columns, path, what)))[1]
+    table = _Table(path, what)
+    return table.numbers(table.header([columns]))
 
 
 def read_table(
@@ -51,81 +55,180 @@ def read_table(
 
     With no header, it is the first that has as many columns as the file, in that order.
     """
-
-    def find(text: str) -> _Found:
-        for columns in layouts:
-            with suppress(NoHeaderError):
-                return columns, *_find_header(text, columns, path, what)
-        return _find_bare(text, layouts, path, what)
-
-    return _read(path, what, find)
+    table = _Table(path, what)
+    try:
+        header = table.header(layouts)
+    except NoHeaderError:
+        header = table.implied_header(layouts)
+    return header.columns, table.numbers(header)
 
 
 def read_cells(
     path: Path, layouts: Sequence[Columns], what: str
 ) -> list[tuple[int, dict[str, str]]]:
     """Each row's line and text, by the first layout that the header has; errors name the last."""
-    text = read_text(path, MAX_BYTES, what)
-    try:
-        for columns in layouts:
-            try:
-                rows, header, positions = _find_header(text, columns, path, what, "NFC")
-                break
-            except NoHeaderError:
-                if columns is layouts[-1]:
-                    raise
-        return [
-            (line, {name: row[at] for name, at in zip(columns, positions, strict=True)})
-            for line, row in _body(rows, header, path)
-        ]
-    except csv.Error as error:
-        raise InputError(f"{path}: the {what} is not valid CSV: {error}.") from error
+    table = _Table(path, what, "NFC")
+    header = table.header(layouts)
+    return [
+        (line, {name: row[at] for name, at in header.positions.items()})
+        for line, row in table.body(header)
+    ]
 
 
 def row_numbers(path: Path, line: int, cells: Mapping[str, str]) -> list[float]:
     """The finite number in each cell, or an error that names the line and the column."""
     plain = [(line, name, unicodedata.normalize("NFKC", cell)) for name, cell in cells.items()]
-    return _numbers(plain, path)
-
-
-def _read(
-    path: Path, what: str, find: Callable[[str], _Found]
-) -> tuple[Columns, NDArray[np.float64]]:
-    text = read_text(path, MAX_BYTES, what)
-    try:
-        columns, rows, header, positions = find(text)
-        cells = [
-            (line, name, row[at])
-            for line, row in _body(rows, header, path)
-            for name, at in zip(columns, positions, strict=True)
-        ]
-    except csv.Error as error:
-        raise InputError(f"{path}: the {what} is not valid CSV: {error}.") from error
-    if not cells:
-        raise InputError(f"{path}: the {what} has a header and no rows. Add them below it.")
-    return columns, np.array(_numbers(cells, path)).reshape(-1, len(columns))
-
-
-def _body(
-    rows: Iterator[tuple[int, list[str]]], header: list[str], path: Path
-) -> Iterator[tuple[int, list[str]]]:
-    """The rows of data, padded to the header's length."""
-    for line, row in rows:
-        if _is_comment(row) or [_plain(cell) for cell in row] == header:
-            continue
-        if any(row[len(header) :]):
-            raise InputError(
-                f"{path}:{line}: {len(row)} values under {len(header)} headings. "
-                "With decimal commas, separate the values by semicolons."
-            )
-        yield line, row + [""] * len(header)
+    return list(_numbers(plain, path))
 
 
 def write_numbers(path: Path, header: Sequence[str], rows: NDArray[np.float64]) -> None:
     """Replace `path` in one step with a header and rows of numbers to six decimals."""
     text = io.StringIO()
-    np.savetxt(text, rows, fmt="%.6f", delimiter=",", header=",".join(header), comments="")
+    csv.writer(text, lineterminator="\n").writerow(map(without_formulas, header))
+    np.savetxt(text, rows, fmt="%.6f", delimiter=",")
     write_atomic(path, text.getvalue().encode())
+
+
+class _Header(NamedTuple):
+    columns: Columns
+    positions: dict[str, int]
+    headings: list[str]
+    """All that the file has, as `_plain` gives them."""
+    delimiter: str
+    line: int
+    """The last line above the data."""
+
+
+class _Table:
+    def __init__(self, path: Path, what: str, form: _Form = "NFKC") -> None:
+        self._path, self._what, self._form = path, what, form
+        self._text = text = read_text(path, MAX_BYTES, what)
+        if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+            raise InputError(f"{path}: the {what} has more than the limit of {MAX_LINES} lines.")
+        self._tops: dict[str, list[_Row]] = {}
+
+    def header(self, layouts: Sequence[Columns]) -> _Header:
+        """For the first layout that a row near the top names in full."""
+        for columns in layouts:
+            names = {name: set(map(_plain, (name, *others))) for name, others in columns.items()}
+            missing = list(columns)
+            for delimiter, line, row in ((d, *row) for d in _DELIMITERS for row in self._top(d)):
+                headings = [_plain(cell) for cell in (row[1:] if row[0] == "#" else row)]
+                found = {
+                    name: [at for at, heading in enumerate(headings) if heading in spellings]
+                    for name, spellings in names.items()
+                }
+                missing = min(missing, [name for name in found if not found[name]], key=len)
+                if missing:
+                    continue
+                if twice := [name for name in found if len(found[name]) > 1]:
+                    raise InputError(
+                        f"{self._path}:{line}: two columns stand for {twice[0]}. Keep one."
+                    )
+                positions = {name: at for name, (at,) in found.items()}
+                return _Header(columns, positions, headings, delimiter, line)
+        raise NoHeaderError(
+            f"{self._path}: the {self._what} has no column {', '.join(missing)}. "
+            f"Start it with the line: {','.join(columns)}"
+        )
+
+    def implied_header(self, layouts: Sequence[Columns]) -> _Header:
+        """By the number of columns. A header that names others is not taken for a title."""
+        by_count = {len(columns): columns for columns in reversed(layouts)}
+        wanted = ",".join(layouts[0])
+        for delimiter in _DELIMITERS:
+            headings = 0
+            for line, row in self._top(delimiter):
+                count = max(at for at, cell in enumerate(row, 1) if cell)
+                numbers = [_NUMBER.fullmatch(cell.lstrip("\N{MINUS SIGN}")) for cell in row]
+                if count not in by_count or 2 * sum(map(bool, numbers)) <= count:
+                    headings = sum(map(bool, row[row[0] == "#" :]))
+                    continue
+                if headings == count:
+                    raise InputError(
+                        f"{self._path}: the headings above line {line} are not known. Name the "
+                        f"columns {wanted}, or put them in that order and remove the headings."
+                    )
+                positions = {name: at for at, name in enumerate(by_count[count])}
+                return _Header(by_count[count], positions, list(positions), delimiter, line - 1)
+        raise InputError(
+            f"{self._path}: the {self._what} needs rows of {wanted}, with or without that header."
+        )
+
+    def body(self, header: _Header) -> Iterator[_Row]:
+        """The rows of data, padded to the header's length."""
+        headings, width = header.headings, len(header.headings)
+        for line, row in self._rows(header.delimiter, header.line):
+            if _is_comment(row) or (
+                _plain(row[0]) == headings[0] and list(map(_plain, row)) == headings
+            ):
+                continue
+            if any(row[width:]):
+                raise InputError(
+                    f"{self._path}:{line}: {len(row)} values under {width} headings. "
+                    "With decimal commas, separate the values by semicolons."
+                )
+            yield line, row + [""] * (width - len(row))
+
+    def numbers(self, header: _Header) -> NDArray[np.float64]:
+        """One row for each in the body."""
+
+        def cells() -> Iterator[tuple[int, str, str]]:
+            for line, row in self.body(header):
+                if row[0].casefold().rstrip(":") in _SUMMARIES:
+                    raise InputError(
+                        f"{self._path}:{line}: the row '{row[0]}' is no sample. Remove it."
+                    )
+                yield from ((line, name, row[at]) for name, at in header.positions.items())
+
+        if not len(numbers := np.fromiter(_numbers(cells(), self._path), float)):
+            raise InputError(
+                f"{self._path}: the {self._what} has a header and no rows. Add them below it."
+            )
+        return numbers.reshape(-1, len(header.columns))
+
+    def _top(self, delimiter: str) -> list[_Row]:
+        """The rows among which the header is looked for."""
+        if delimiter not in self._tops:
+            self._tops[delimiter] = list(islice(self._rows(delimiter), _ROWS_BEFORE_HEADER))
+        return self._tops[delimiter]
+
+    def _rows(self, delimiter: str, header_line: int | None = None) -> Iterator[_Row]:
+        """Those that are not empty: at the top, or else below the header."""
+        above, stop = (0, _LINES_BEFORE_HEADER) if header_line is None else (header_line, None)
+        lines = islice(self._lines(), above, stop)
+        reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), above
+        try:
+            for row in reader:
+                first, last = line + 1, above + reader.line_num
+                if header_line is not None and last > first and _has_swallowed_rows(row, delimiter):
+                    raise csv.Error("a quotation mark is not closed on its line")
+                line = last
+                if any(cells := [self._tidy(cell) for cell in row]):
+                    yield line, cells
+        except csv.Error as error:
+            if header_line is not None:  # At the top, the delimiter may be the wrong one.
+                raise InputError(f"{self._path}:{line + 1}: not valid CSV: {error}.") from error
+
+    def _lines(self) -> Iterator[str]:
+        for number, found in enumerate(_LINE.finditer(self._text), 1):
+            if found.end() - found.start() > MAX_LINE_LENGTH:
+                raise InputError(
+                    f"{self._path}:{number}: this line is longer than the limit of "
+                    f"{MAX_LINE_LENGTH >> 20} MiB. Give each row a line of its own."
+                )
+            yield found[0]
+
+    def _tidy(self, cell: str) -> str:
+        if cell.isascii():
+            return cell.strip()
+        return unicodedata.normalize(self._form, cell).strip().strip("\u200b\ufeff")
+
+
+def _has_swallowed_rows(row: list[str], delimiter: str) -> bool:
+    """Whether a cell of several lines is the rows after a stray quote, such as a ditto mark."""
+    wide = (cell for cell in row if cell.count(delimiter) >= len(row) - 1)
+    return any(re.search(r"[\r\n][^\r\n\d]*\d", cell) for cell in wide)
 
 
 def _is_comment(row: list[str]) -> bool:
@@ -137,76 +240,28 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
-def _rows(text: str, delimiter: str, form: _Form = "NFKC") -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    for row in reader:
-        cells = [unicodedata.normalize(form, cell).strip().strip("\u200b\ufeff") for cell in row]
-        if any(cells):
-            yield reader.line_num, cells
+def _numbers(cells: Iterable[tuple[int, str, str]], path: Path) -> Iterator[float]:
+    """From each cell's line, column and text. What is ambiguous is refused only at the end."""
+    decimal_marks: set[str] = set()
+    doubtful: dict[str, tuple[int, str, str]] = {}
 
+    def where(line: int, name: str, cell: str) -> str:
+        return f"{path}:{line}: {name} is {cell[:40]!r}"
 
-def _find_header(
-    text: str, columns: Columns, path: Path, what: str, form: _Form = "NFKC"
-) -> tuple[Iterator[tuple[int, list[str]]], list[str], list[int]]:
-    """The rows after the header, the header, and the position of each wanted column in it."""
-    names = {name: {_plain(other) for other in (name, *others)} for name, others in columns.items()}
-    missing = list(columns)
-    for delimiter in _DELIMITERS:
-        rows = _rows(text, delimiter, form)
-        for _, (line, row) in zip(range(_LINES_BEFORE_HEADER), rows, strict=False):
-            header = [_plain(cell) for cell in (row[1:] if row[0] == "#" else row)]
-            found = {
-                name: [at for at, heading in enumerate(header) if heading in spellings]
-                for name, spellings in names.items()
-            }
-            missing = min(missing, [name for name in found if not found[name]], key=len)
-            if missing:
-                continue
-            for name, positions in found.items():
-                if len(positions) > 1:
-                    raise InputError(f"{path}:{line}: two columns stand for {name}. Keep one.")
-            return rows, header, [positions[0] for positions in found.values()]
-    raise NoHeaderError(
-        f"{path}: the {what} has no column {', '.join(missing)}. "
-        f"Start it with the line: {','.join(columns)}"
-    )
-
-
-def _find_bare(text: str, layouts: Sequence[Columns], path: Path, what: str) -> _Found:
-    """A header that names other columns is not taken for a title."""
-    by_count = {len(columns): columns for columns in reversed(layouts)}
-    wanted = ",".join(layouts[0])
-    for delimiter in _DELIMITERS:
-        rows, headings = _rows(text, delimiter), 0
-        for line, row in islice(rows, _LINES_BEFORE_HEADER):
-            count = max(at for at, cell in enumerate(row, 1) if cell)
-            numbers = [_NUMBER.fullmatch(cell.lstrip("\N{MINUS SIGN}")) for cell in row]
-            if count not in by_count or 2 * sum(map(bool, numbers)) <= count:
-                headings = sum(map(bool, row[row[0] == "#" :]))
-                continue
-            if headings == count:
-                raise InputError(
-                    f"{path}: the headings above line {line} are not known. Name the columns "
-                    f"{wanted}, or put them in that order and remove the headings."
-                )
-            columns = by_count[count]
-            return columns, chain([(line, row)], rows), list(columns), list(range(count))
-    raise InputError(f"{path}: the {what} needs rows of {wanted}, with or without that header.")
-
-
-def _numbers(cells: list[tuple[int, str, str]], path: Path) -> list[float]:
-    texts = [cell.replace("\N{MINUS SIGN}", "-") for _, _, cell in cells]
-    clear = "".join(text for text in texts if not _MAYBE_THOUSANDS.fullmatch(text))
-    decimal_marks = {mark for mark in ".," if mark in clear} or {"."}
-    numbers = []
-    for (line, name, cell), text in zip(cells, texts, strict=True):
-        where = f"{path}:{line}: {name} is {cell[:40]!r}"
-        if not (_NUMBER.fullmatch(text) and math.isfinite(float(text.replace(",", ".")))):
-            raise InputError(f"{where}. Give a plain number, with no unit or thousands separator.")
-        if _MAYBE_THOUSANDS.fullmatch(text) and decimal_marks != {text[-4]}:
+    for cell in cells:
+        text = cell[2].replace("\N{MINUS SIGN}", "-")
+        if not (_NUMBER.fullmatch(text) and math.isfinite(number := float(text.replace(",", ".")))):
             raise InputError(
-                f"{where}, which could be thousands or decimals. Use decimal points throughout, "
-                "and no thousands separator."
+                f"{where(*cell)}. Give a plain number, with no unit or thousands separator."
             )
-        numbers.append(float(text.replace(",", ".")))
-    return numbers
+        if _MAYBE_THOUSANDS.fullmatch(text):
+            doubtful.setdefault(text[-4], cell)
+        elif "." in text or "," in text:
+            decimal_marks.add("." if "." in text else ",")
+        yield number
+    for mark, cell in doubtful.items():
+        if (decimal_marks or {"."}) != {mark}:
+            raise InputError(
+                f"{where(*cell)}, which could be thousands or decimals. Use decimal points "
+                "throughout, and no thousands separator."
+            )

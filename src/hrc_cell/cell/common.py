@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, ValidationInfo
 
 from hrc_cell.cell import polygons
+from hrc_cell.files import home_expanded, real_path
 from hrc_cell.robot.frames import transform
 from hrc_cell.settings import Number, Settings, setting
 
@@ -25,7 +26,7 @@ Point = tuple[Coordinate, Coordinate]
 def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     """Make a path absolute, counting from the folder of the cell file."""
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).resolve()
+    return real_path(folder / home_expanded(path))
 
 
 def _is_simple(corners: list[Point]) -> list[Point]:

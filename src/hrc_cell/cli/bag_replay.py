@@ -96,7 +96,7 @@ def play(
 
 
 def _settings(words: list[str]) -> dict[str, object]:
-    import yaml
+    from hrc_cell.documents import parse_yaml
 
     settings: dict[str, object] = {}
     for word in words:
@@ -105,10 +105,7 @@ def _settings(words: list[str]) -> dict[str, object]:
             raise InputError(f"--set {word}: write it as in safety.resume_delay=2.")
         if key in settings:
             raise InputError(f"--set: '{key}' is given twice. Keep one.")
-        try:
-            # Numbers stay text for the schema to read, since YAML 1.1 would take 010 for eight.
-            parsed = yaml.load(value, yaml.BaseLoader)  # noqa: S506 (it makes only text and lists)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise InputError(f"--set {word}: the value is not valid YAML.") from error
+        # Values stay text for the schema to read, so that a name may be 12 or no.
+        parsed = parse_yaml(value, f"--set {key}", typed=False)
         settings[key] = None if parsed == "null" else parsed
     return settings

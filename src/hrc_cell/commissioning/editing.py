@@ -12,14 +12,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from hrc_cell.cell.load import build_cell, shipped_cells
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.commissioning.splicing import spliced
+from hrc_cell.documents import parse_yaml
 from hrc_cell.errors import InputError
-from hrc_cell.files import read_bytes, read_text, write_atomic
-from hrc_cell.settings import MAX_FILE_BYTES, Loader, nearest, parse_settings
+from hrc_cell.files import decode_text, read_bytes, write_atomic
+from hrc_cell.settings import MAX_FILE_BYTES, nearest, parse_settings
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "cp1252", "utf-16-le", "utf-16-be")
 
@@ -102,13 +101,17 @@ def _edit(path: Path, change: Callable[[Any], None]) -> None:
     real = path.resolve()
     with _locked(real.parent):
         before = read_bytes(real, MAX_FILE_BYTES, "cell file")
-        text = read_text(real, MAX_FILE_BYTES, "cell file")
+        text = decode_text(before, path, "cell file")
         parse_settings(text, path, CellFile, "cell file")
-        wanted = _unshared(_data(text))
+        wanted = _unshared(parse_yaml(text, path))
         change(wanted)
         wanted = _unshared(wanted)
         result = spliced(text, wanted)
-        if _data(result) != wanted:
+        try:
+            is_right = parse_yaml(result, path) == wanted
+        except InputError:
+            is_right = False
+        if not is_right:
             raise InputError(
                 f"{path}: this entry is written in a way that cannot be changed safely, so the "
                 "file is as it was. Write the entry out plainly, or remove it."
@@ -121,14 +124,7 @@ def _edit(path: Path, change: Callable[[Any], None]) -> None:
             ) from error
         if len(after := _encoded(result, text, before)) > MAX_FILE_BYTES:
             raise InputError(f"{path} would pass the limit of 1 MiB. Remove paths from it first.")
-        write_atomic(real, after, keep_mode=True)
-
-
-def _data(text: str) -> Any:
-    try:
-        return yaml.load(text, Loader)  # noqa: S506 (it is a SafeLoader)
-    except yaml.YAMLError:
-        return None
+        write_atomic(real, after)
 
 
 def _unshared(data: Any) -> Any:
@@ -137,6 +133,7 @@ def _unshared(data: Any) -> Any:
 
 
 def _encoded(new: str, old: str, old_bytes: bytes) -> bytes:
+    """In the encoding that made `old_bytes` of `old`."""
     for encoding in _ENCODINGS:
         mark = "\ufeff" if encoding.startswith("utf-16") else ""
         with suppress(UnicodeError):

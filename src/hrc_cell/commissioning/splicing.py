@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from hrc_cell.settings import Loader
+from hrc_cell.documents import Loader, children
 
 _COMMENT = re.compile(r"(?:^|[ \t])(#[^\r\n]*)", re.MULTILINE)
 _WIDTH = 100
@@ -60,12 +60,6 @@ def _value(node: yaml.Node) -> Any:
     return Loader("").construct_document(copy.deepcopy(node))
 
 
-def _children(node: yaml.Node) -> list[yaml.Node]:
-    if isinstance(node, yaml.MappingNode):
-        return [value for _, value in node.value]
-    return node.value if isinstance(node, yaml.SequenceNode) else []
-
-
 class _Splicer(Loader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -89,7 +83,7 @@ class _Splicer(Loader):
         if (old := _value(node)) == new:
             return
         self._changed.add(node)
-        own = node not in self._aliases and type(old) is type(new) and bool(_children(node))
+        own = node not in self._aliases and type(old) is type(new) and bool(children(node))
         flow = in_flow or not self._is_block(node)
         if own and isinstance(old, dict) and old.keys() <= new.keys():
             self._change_mapping(node, old, new, flow=flow)
@@ -140,7 +134,7 @@ class _Splicer(Loader):
         self._add_rows(end, key.start_mark.column + 2, _items(values))
 
     def _append(self, node: yaml.Node, rows: list[str]) -> None:
-        end = self._end(_children(node)[-1])
+        end = self._end(children(node)[-1])
         if self._is_block(node):
             self._add_rows(end, self._first(node)[1], rows)
         else:
@@ -176,7 +170,7 @@ class _Splicer(Loader):
 
     def _within(self, node: yaml.Node) -> Iterator[yaml.Node]:
         yield node
-        for child in () if node in self._aliases else _children(node):
+        for child in () if node in self._aliases else children(node):
             yield from self._within(child)
 
     def _is_block(self, node: yaml.Node) -> bool:
@@ -193,4 +187,4 @@ class _Splicer(Loader):
 
     def _end(self, node: yaml.Node) -> int:
         """A block's own mark lies beyond the comments that follow it."""
-        return self._end(_children(node)[-1]) if self._is_block(node) else node.end_mark.index
+        return self._end(children(node)[-1]) if self._is_block(node) else node.end_mark.index

@@ -1,5 +1,6 @@
 """Reading a description file, through xacro where it needs that."""
 
+import io
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -7,10 +8,12 @@ from pathlib import Path
 from typing import Any
 from xml.dom import minidom
 
+from hrc_cell.documents import compose_yaml
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text
 from hrc_cell.robot.packages import Packages
 from hrc_cell.robot.urdf_reader import MAX_URDF_BYTES, parse_xml
+from hrc_cell.settings import MAX_FILE_BYTES
 
 MAX_EXPANSIONS = 50_000
 """Elements that xacro may visit, so that a runaway macro ends in an error."""
@@ -20,7 +23,7 @@ _XACRO_LOCK = threading.Lock()  # xacro keeps its state in module globals
 def expand(path: Path, arguments: Mapping[str, str], packages: Packages) -> str:
     """The plain URDF text of a URDF or xacro file."""
     text = _read_xml(path)
-    if "xacro:" not in text and "$(" not in text and not arguments:
+    if not ("xacro:" in text or "$(" in text or arguments or path.suffix.lower() == ".xacro"):
         return text
 
     import xacro
@@ -49,7 +52,7 @@ def expand(path: Path, arguments: Mapping[str, str], packages: Packages) -> str:
     # xacro has no hooks for finding packages or reading files, so its functions are swapped.
     with (
         _XACRO_LOCK,
-        _swapped(vars(xacro), parse=parse, eval_all=counted),
+        _swapped(vars(xacro), parse=parse, eval_all=counted, open=_open_yaml),
         _swapped(vars(substitution_args), _eval_find=packages.find),
         _swapped(substitution_args._eval_dict, find=packages.find),  # noqa: SLF001
     ):
@@ -79,13 +82,22 @@ def _read_xml(path: Path) -> str:
     return text
 
 
+def _open_yaml(filename: str) -> io.StringIO:
+    """For `xacro.load_yaml`, with which makers' descriptions read their joints' limits."""
+    text = read_text(Path(filename), MAX_FILE_BYTES, "YAML file")
+    compose_yaml(text, filename)
+    return io.StringIO(text)
+
+
 @contextmanager
 def _swapped(namespace: dict[str, Any], **values: object) -> Iterator[None]:
-    before = {name: namespace[name] for name in values}
+    before = {name: namespace[name] for name in values if name in namespace}
     namespace.update(values)
     try:
         yield
     finally:
+        for name in values.keys() - before.keys():
+            del namespace[name]
         namespace.update(before)
 
 

@@ -1,6 +1,8 @@
 """Reading the triangles of an STL, OBJ or COLLADA file."""
 
+import codecs
 import io
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrc_cell.errors import InputError
-from hrc_cell.files import read_bytes
+from hrc_cell.files import UTF16_MARKS, decode_text, read_bytes
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.tree import Shape
 from hrc_cell.robot.urdf_reader import parse_xml
@@ -49,6 +51,8 @@ def _parse(path: Path, data: bytes) -> list[MeshPart]:
     import trimesh
 
     kind = path.suffix.lower()[1:]
+    if kind == "obj" or (kind == "stl" and not _is_binary_stl(data)):
+        data = _plain_lines(data, path)
     try:
         metres = 1.0
         if kind == "dae":
@@ -71,6 +75,28 @@ def _parse(path: Path, data: bytes) -> list[MeshPart]:
     if sum(len(part.faces) for part in parts) > MAX_TRIANGLES:
         raise InputError(f"{path}: over the limit of {MAX_TRIANGLES} triangles. Simplify the mesh.")
     return parts
+
+
+def _is_binary_stl(data: bytes) -> bool:
+    """A header of 80 bytes, the number of triangles, and 50 bytes for each."""
+    return len(data) == 84 + 50 * int.from_bytes(data[80:84], "little")
+
+
+def _plain_lines(data: bytes, path: Path) -> bytes:
+    """A mesh as text. trimesh would pass over an indented line, or a last solid that is cut off."""
+    if data.startswith(UTF16_MARKS):
+        data = decode_text(data, path, "mesh").encode()
+    lines = data.removeprefix(codecs.BOM_UTF8).replace(b"\t", b" ").splitlines()
+    data = b"\n".join(map(bytes.strip, lines)) + b"\n"
+    if comma := re.search(rb"\n(v|vertex) [^\n#,]*\d,\d", b"\n" + data):
+        line = data.count(b"\n", 0, comma.start()) + 1
+        raise InputError(f"{path}:{line}: this has decimal commas. Export it with decimal points.")
+    if (
+        path.suffix.lower() == ".stl"
+        and b"vertex" in data.lower().rpartition(b"endsolid")[2].partition(b"\n")[2]
+    ):
+        raise InputError(f"{path}: the mesh is cut off. Copy it, or export it again.")
+    return data
 
 
 def _colour(visual: Any) -> tuple[float, ...] | None:

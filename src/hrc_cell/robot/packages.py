@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from hrc_cell.errors import InputError
-from hrc_cell.files import read_bytes
+from hrc_cell.files import read_text
 from hrc_cell.robot.urdf_reader import parse_xml
 
 MAX_FOLDERS = 5000
@@ -72,7 +72,7 @@ def _paths_in(variable: str) -> list[Path]:
 
 def _package_name(folder: Path) -> str:
     try:
-        manifest = parse_xml(read_bytes(folder / "package.xml", 2**20, "package manifest"))
+        manifest = parse_xml(read_text(folder / "package.xml", 2**20, "package manifest"))
     except InputError:
         return ""
     return manifest.findtext("name", "").strip()

@@ -1,6 +1,7 @@
 """URDF text to a checked `Tree`. Tags for other programs (gazebo, ros2_control...) are ignored."""
 
 import math
+import re
 from dataclasses import replace
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -16,6 +17,11 @@ MAX_URDF_BYTES = 8 * 2**20
 MAX_LINKS = 2000
 """Enough for a whole cell, in which each fixture and frame is a link too."""
 _JOINT_KINDS = ("revolute", "continuous", "prismatic", "fixed")
+_OPTIONAL = re.compile(
+    "link|joint|origin|xyz|rpy|axis|limit|lower|upper|velocity|effort|mimic|multiplier|offset|"
+    "safety_controller|soft_(lower|upper)_limit|inertial?|i[xyz]{2}|visual|collision|scale"
+)
+"""Tags and attributes that may be left out, and so in another case would be passed over."""
 
 Colours = dict[str, tuple[float, ...]]
 
@@ -53,6 +59,9 @@ def read_urdf(text: str) -> Tree:
         raise InputError(f"the outer element is <{robot.tag}>, not <robot>. Give a URDF or xacro.")
     if len(robot.findall("link")) > MAX_LINKS:
         raise InputError(f"it has more than the limit of {MAX_LINKS} links. Keep only the robot.")
+    for element in robot:
+        if element.tag.lower() in ("link", "joint"):
+            _refuse_capitals(element)
     colours = {
         material.get("name", ""): _numbers(colour, "rgba", 4)
         for material in robot.iterfind("material")
@@ -74,6 +83,12 @@ def read_urdf(text: str) -> Tree:
     root, ordered = _order(links, joints)
     joints = {joint.name: _with_final_leader(joint, joints) for joint in ordered}
     return Tree(robot.get("name") or "robot", root, links, joints)
+
+
+def _refuse_capitals(part: Element) -> None:
+    for word in (word for element in part.iter() for word in (element.tag, *element.attrib)):
+        if not word.islower() and _OPTIONAL.fullmatch(word.lower()):
+            raise InputError(f"{part.tag} '{part.get('name')}': write '{word}' in lower case.")
 
 
 def _attribute(element: Element, key: str) -> str:

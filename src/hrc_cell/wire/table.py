@@ -71,7 +71,9 @@ class Table:
     def read(cls, path: Path | str) -> Self:
         """Raises InputError for a file that is damaged, or is no table of this version."""
         line, _, packed = read_bytes(Path(path), _MAX_BYTES, "table").partition(b"\n")
-        header = parse_header(line, _FORMAT, _Header, str(path), "hrc wire train")
+        header = parse_header(
+            line.decode(errors="replace"), _FORMAT, _Header, str(path), "hrc wire train"
+        )
         damaged = InputError(f"{path}: the table is damaged. Make it again with 'hrc wire train'.")
         needs_game = header.planner == "qlearning"
         if header.rows > _MOST_ROWS[header.planner] or needs_game != bool(header.game):

@@ -8,7 +8,9 @@ from collections.abc import Callable, Collection, Iterator
 from typing import Any, BinaryIO, NamedTuple, Protocol
 
 import lz4.frame  # type: ignore[import-untyped]
-import yaml
+
+from hrc_cell.documents import parse_yaml
+from hrc_cell.errors import InputError
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -104,10 +106,10 @@ def unpack(data: bytes, compression: str) -> bytes:
 
 
 def load_yaml(text: str) -> Any:
-    """None if `text` is not YAML."""
+    """None if `text` is not YAML, or is past its limits."""
     try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, RecursionError, ValueError):
+        return parse_yaml(text, "")
+    except InputError:
         return None
 
 
