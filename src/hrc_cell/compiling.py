@@ -1,7 +1,7 @@
 """What runs in every cycle is compiled, as functions on records of floats."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,14 +15,18 @@ Record = Any
 Records = NDArray[np.void]
 
 
-def compiler(folder: Path, *others: Path) -> Callable[[F], F]:
+def compiler(
+    folder: Path, *others: Path, only: Sequence[str] = (), **options: Any
+) -> Callable[[F], F]:
     """The decorator for the functions of one package that Python calls.
 
     They are compiled on first use, and kept on disk. They may call that package's only, and
-    those in the files `others`.
+    those in the files `others`. `only` names the modules that they use, if not all of the package's
+    are to cause a new compilation. The `options` are numba's.
     """
     # numba notices a change only in a function's own file, so the cache is named after all of them.
-    paths = [Path(__file__), *others, *sorted(folder.glob("*.py"))]
+    own = [folder / f"{module}.py" for module in only] or sorted(folder.glob("*.py"))
+    paths, options = [Path(__file__), *others, *own], {"error_model": "numpy"} | options
     sources = hashlib.sha256(b"".join(path.read_bytes() for path in paths))
     name = f"{folder.name}-{sources.hexdigest()[:16]}"
 
@@ -30,9 +34,9 @@ def compiler(folder: Path, *others: Path) -> Callable[[F], F]:
         chosen = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = str(Path(chosen or folder / "__pycache__") / name)
         try:
-            return cast("F", numba.njit(cache=True, error_model="numpy")(function))
+            return cast("F", numba.njit(cache=True, **options)(function))
         except RuntimeError:  # No folder for the cache is writable.
-            return part(function)
+            return cast("F", numba.njit(**options)(function))
         finally:
             numba.config.CACHE_DIR = chosen
 

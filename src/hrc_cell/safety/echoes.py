@@ -1,19 +1,19 @@
 """The loops over the beams of a scan, compiled.
 
 They share one table for each scanner, with a column for each beam and the rows named below.
-numba's cache watches only this file, so the constants that the loops use are defined here.
+Their cache follows only this file, so the constants that the loops use are defined here.
 """
 
 import math
-from collections.abc import Callable
-from typing import TypeVar, cast
+from pathlib import Path
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hrc_cell.compiling import compiler
+
 Array = NDArray[np.float64]
-F = TypeVar("F", bound=Callable[..., object])
+
 
 DX, DY = 0, 1
 """The beam's direction in the world."""
@@ -52,12 +52,7 @@ LINK, LONGEST_PIECE = 0.1, 0.3
 SHIFT, LARGEST_SHIFT = 0.02, 0.5
 """m: an anchor has shifted if it is off by its margin and the first, but not by the second."""
 
-
-def _compiled(function: F) -> F:
-    try:
-        return cast("F", njit(cache=True, error_model="numpy")(function))
-    except RuntimeError:  # no folder for the cache is writable
-        return cast("F", njit(error_model="numpy")(function))
+_compiled = compiler(Path(__file__).parent, only=["echoes"])
 
 
 @_compiled

@@ -1,20 +1,20 @@
-"""numba's decorator with this package's options, keeping the signature for type checkers."""
+"""What this package's kernels are written with."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
+from pathlib import Path
+from typing import cast
 
 from numba import njit
 
-F = TypeVar("F", bound=Callable[..., object])
+from hrc_cell.compiling import F, compiler
 
-
-def compiled(function: F) -> F:
-    """Compile on first use, free of the interpreter lock. The arguments must hold no NaN."""
-    fastmath = {"nnan", "nsz"}
-    try:
-        return cast("F", njit(cache=True, nogil=True, fastmath=fastmath)(function))
-    except RuntimeError:  # no folder for the cache is writable
-        return cast("F", njit(nogil=True, fastmath=fastmath)(function))
+compiled = compiler(
+    Path(__file__).parent,
+    only=("compiling", "course", "kernels", "paper_kernel"),
+    error_model="python",
+    nogil=True,
+    fastmath={"nnan", "nsz"},
+)
+"""Runs free of the interpreter's lock. The arguments must hold no NaN."""
 
 
 def inlined(function: F) -> F:

@@ -1,7 +1,4 @@
-"""The default learner's inner loops, compiled. `course` explains their arguments.
-
-numba's cache watches only this file: after changing a constant that it imports, touch it.
-"""
+"""The default learner's inner loops, compiled. `course` explains their arguments."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -5,24 +5,17 @@ is not the link's own. Its first row holds a ball round each sphere's whole trac
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from pathlib import Path
 
 import numpy as np
-from numba import njit
 
+from hrc_cell.compiling import compiler
 from hrc_cell.robot.frames import Array
 
-F = TypeVar("F", bound=Callable[..., Any])
 _FINE, _COARSE, _MOST_PLACES = 0.01, 0.12, 40
 """m between two places of a short stretch and of a long one."""
 
-
-def _compiled(function: F) -> F:
-    try:
-        return cast("F", njit(cache=True, error_model="numpy")(function))
-    except RuntimeError:  # no folder for the cache is writable
-        return cast("F", njit(error_model="numpy")(function))
+_compiled = compiler(Path(__file__).parent, only=["kernels"])
 
 
 @_compiled
