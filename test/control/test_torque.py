@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from pinocchio import log3
 
-from cells import move
+from cells import changed, move
 from forces import SKEWED, STEEL, Bench
+from hrc_cell.control.translate import Translator
+from hrc_cell.errors import InputError
+from hrc_cell.resources import config_dir
 from hrc_cell.robot.frames import transform
 from hrc_cell.servo.requests import UseTorque
 from hrc_cell.sim.force_rig import below
@@ -119,3 +122,13 @@ def test_the_gate_refuses_a_wrong_torque(arm, torque, words):
     assert "the gate refused" in arm.cell.servo.reason
     assert words in arm.cell.servo.reason
     assert arm.stands()
+
+
+def test_two_arms_get_no_torque_mode(tmp_path):
+    robots = config_dir() / "robots"
+    text = (robots / "yumi.yaml").read_text().replace("urdf: ", f"urdf: {robots}/")
+    (file := tmp_path / "two.yaml").write_text(f"{text}torque_control: true\n")
+    cell = changed("force_bench", robot="yumi", arms__0__robot=str(file))
+    for mode in ("impedance", "model_based"):
+        with pytest.raises(InputError, match="one arm"):
+            Translator(cell, cell.limbs[0]).check(mode)

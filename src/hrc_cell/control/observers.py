@@ -19,7 +19,7 @@ _LARGEST_FORCE, _LARGEST_TORQUE = 1000.0, 200.0
 _TORQUE_ERROR = 0.001
 """Of the effort limit: how well a moving joint's torque is explained."""
 _JOINT = layout("coulomb viscous creep_speed offset rotor variance")
-_TORQUE, _BEFORE, _DOUBT = range(3)
+TORQUE, _BEFORE, _DOUBT = range(3)
 
 
 class TorqueObserver(Stateful):
@@ -50,7 +50,7 @@ class TorqueObserver(Stateful):
     @property
     def torque(self) -> Array:
         """For each joint."""
-        return np.array(self._kept[_TORQUE])
+        return np.array(self._kept[TORQUE])
 
     def restart(self) -> None:
         """After a gap in the readings."""
@@ -100,7 +100,7 @@ def _filter(
         joint, speed = joints[index], velocity[index]
         sliding = math.tanh(speed / joint.creep_speed)
         drive = measured[index] - joint.offset - joint.coulomb * sliding - joint.viscous * speed
-        kept[_TORQUE, index] += (own[index] - drive - kept[_TORQUE, index]) * share
+        kept[TORQUE, index] += (own[index] - drive - kept[TORQUE, index]) * share
         # A joint that hardly moves may bear any torque up to its dry friction, and say nothing.
         doubt = joint.coulomb**2 * (1 - sliding**2) / 3
         kept[_DOUBT, index] += (doubt - kept[_DOUBT, index]) * share
@@ -114,7 +114,7 @@ def _explain(joints: Records, kept: Array, jacobian: Array, length: float, wrenc
         normal[row, row] = 1 / (_LARGEST_FORCE if row < 3 else _LARGEST_TORQUE) ** 2
         for joint in range(len(joints)):
             weighted = jacobian[row, joint] / (joints[joint].variance + kept[_DOUBT, joint])
-            wrench[row] += weighted * kept[_TORQUE, joint]
+            wrench[row] += weighted * kept[TORQUE, joint]
             for col in range(row + 1):
                 normal[row, col] += weighted * jacobian[col, joint]
     factorise(normal)

@@ -9,7 +9,7 @@ import numpy as np
 from hrc_cell.control.algebra import inner, into, out_of, put, size, take
 from hrc_cell.control.arm import LEVER, ArmSetup
 from hrc_cell.control.compiling import Records, compiled, layout, records
-from hrc_cell.control.observers import LAGS, TorqueObserver
+from hrc_cell.control.observers import LAGS, TORQUE, TorqueObserver
 from hrc_cell.control.state import Stateful
 from hrc_cell.robot.dynamics import GRAVITY, ArmModel
 from hrc_cell.robot.frames import Array, cross_matrix, inverse, wrench_transform
@@ -47,7 +47,7 @@ class _ExternalTorques(TorqueObserver):
     def step(self, q: Array, velocity: Array, measured: Array, dt: float) -> None:  # noqa: ARG002
         """`measured` is what the world does to each joint."""
         share = dt / (self._lag + dt) if self._running else 1.0
-        self._kept[0] += share * (measured - self._kept[0])
+        self._kept[TORQUE] += share * (measured - self._kept[TORQUE])
         self._running = True
 
 

@@ -69,6 +69,8 @@ class Translator:
             raise InputError(f"{kind} needs 'arms[0].cartesian: true', as in the cell force_bench")
         if kind in ("impedance", "model_based") and not robot.torque_control:
             raise InputError(f"{robot.name} takes no torque commands, which {kind} needs")
+        if kind in ("impedance", "model_based") and len(self._cell.limbs) > 1:
+            raise InputError(f"{kind} needs a robot with one arm, and {robot.name} has several")
         if kind in TRAJECTORY_MODES:
             return
         if count < 6:
