@@ -26,6 +26,12 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
+def failure(check: str, trouble: str, otherwise: str) -> Finding:
+    """From a driver's "cause; fix". `otherwise` is the fix if it names none."""
+    found, _, fix = trouble.partition("; ")
+    return Finding(check, "failed", found, fix or otherwise)
+
+
 def make_driver(hookup: Hookup) -> Driver:
     """The driver that the cell names."""
     if (name := hookup.cell.arm.driver) in DRIVERS:

@@ -37,20 +37,20 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Calibration": "calibration",
-    "Game": "game",
-    "MotionLimits": "game",
-    "Table": "table",
-    "Trace": "trace",
-    "WirePlan": "planning",
-    "decode_photo": ".photo",
-    "fit_calibration": "fitting",
-    "plan_wire": "planning",
-    "random_wire": "shapes",
-    "read_photo": ".photo",
-    "trace_wire": "tracing",
-    "train_table": "training",
-    "warm_up": "planning",
+    "Calibration": "wire.calibration",
+    "Game": "wire.game",
+    "MotionLimits": "wire.game",
+    "Table": "wire.table",
+    "Trace": "wire.trace",
+    "WirePlan": "wire.planning",
+    "decode_photo": "photo",
+    "fit_calibration": "wire.fitting",
+    "plan_wire": "wire.planning",
+    "random_wire": "wire.shapes",
+    "read_photo": "photo",
+    "trace_wire": "wire.tracing",
+    "train_table": "wire.training",
+    "warm_up": "wire.planning",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
@@ -58,4 +58,4 @@ if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a m
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+        return getattr(import_module(f"hrc_cell.{_MODULES[name]}"), name)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from hrc_cell.drivers.abb.panel import WebPanel
 from hrc_cell.drivers.abb.rws import account, printable
 from hrc_cell.drivers.hookup import Hookup
-from hrc_cell.drivers.kinds import Finding
+from hrc_cell.drivers.kinds import Finding, failure
 from hrc_cell.errors import HrcError
 
 SOCKETS_IN_THE_BACKGROUND = {"616-1": "PC Interface", "623-1": "Multitasking"}
@@ -45,7 +45,6 @@ def _findings(
 
 
 def _finding(check: str, problem: str, well: str) -> Finding:
-    if not problem:
-        return Finding(check, "ok", well)
-    found, _, fix = problem.partition("; ")
-    return Finding(check, "failed", found, fix or "see docs/arms/egm.md")
+    if problem:
+        return failure(check, problem, "see docs/arms/egm.md")
+    return Finding(check, "ok", well)

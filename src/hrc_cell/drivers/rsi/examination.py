@@ -1,7 +1,7 @@
 """What `hrc doctor` can learn from the stream. Replies repeat the correction that is in force."""
 
 from hrc_cell.drivers.hookup import Hookup
-from hrc_cell.drivers.kinds import Finding
+from hrc_cell.drivers.kinds import Finding, failure
 from hrc_cell.drivers.rsi.codec import MODES, State
 from hrc_cell.drivers.rsi.corrections import RESTART, SETTLING
 from hrc_cell.drivers.rsi.driver import RsiDriver
@@ -34,8 +34,7 @@ def examine(hookup: Hookup) -> list[Finding]:
     if fault in ("", SETTLING):
         stream = Finding("RSI", "ok", f"the program runs, with a cycle of {cycle} ms")
     else:
-        found, _, fix = fault.partition("; ")
-        stream = Finding("RSI", "failed", found, fix or "check the network")
+        stream = failure("RSI", fault, "check the network")
     return [stream, Finding("version", "skipped", "RSI does not tell it"), *_pendant(state)]
 
 

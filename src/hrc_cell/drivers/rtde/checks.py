@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from hrc_cell.cell.load import Cell
 from hrc_cell.drivers.base import Order
 from hrc_cell.drivers.hookup import Hookup
-from hrc_cell.drivers.kinds import Finding
+from hrc_cell.drivers.kinds import Finding, failure
 from hrc_cell.drivers.rtde import modes, protocol, services
 from hrc_cell.drivers.rtde.protocol import State
 from hrc_cell.drivers.rtde.stream import PATIENCE, Stream
@@ -76,8 +76,7 @@ def findings(hookup: Hookup) -> Iterator[Finding]:
 
 
 def _failed(check: str, text: str) -> Finding:
-    found, _, fix = text.partition("; ")
-    return Finding(check, "failed", found, fix or "see the log on the pendant")
+    return failure(check, text, "see the log on the pendant")
 
 
 def _glimpse(hookup: Hookup) -> tuple[tuple[int, ...], State]:

@@ -127,7 +127,8 @@ class RtdeDriver(Driver):
             if answer.ticket in self._called_off:
                 self._called_off.remove(answer.ticket)
             elif answer.ticket != self._start:
-                self._answers += [answer] * (answer.ticket != _OWN_TICKET)
+                if answer.ticket != _OWN_TICKET:
+                    self._answers.append(answer)
             elif answer.error:
                 self._why = answer.error
                 self._answer_start(answer.error)
