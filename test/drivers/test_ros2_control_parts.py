@@ -23,7 +23,6 @@ from hrc_cell.drivers.ros2_control.states import JointStates, SideTopics
 from hrc_cell.errors import InputError
 from hrc_cell.nodes import ros2_control_doctor as doctor
 from hrc_cell.nodes.ros2_control_wire import BLENDING
-from hrc_cell.servo import gate
 from hrc_cell.sim.stand_ins.ros2_control.trajectories import TrajectoryController
 
 ROOT = File(__file__).parents[2]
@@ -200,7 +199,6 @@ def test_the_doctor_judges_the_rate(period, verdict):
 @given(st.integers(0, 2**32))
 def test_every_trajectory_ends_within_the_limits_however_hard_the_gate_must_brake(seed):
     """Some joints run at their limits with just the room that the gate demands."""
-    assert gate.BRAKING_FACTOR == stream.BRAKING_FACTOR
     limits, dt, random = CELL.limits, CELL.robot.period, np.random.default_rng(seed)
     speed = random.uniform(-1, 1, 6) * limits.velocity
     ramp = np.cumsum(np.linspace(0, speed, 60) * dt, axis=0)

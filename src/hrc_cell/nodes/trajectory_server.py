@@ -14,9 +14,9 @@ from hrc_cell.errors import InputError
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import RELIABLE, CellNode
 from hrc_cell.robot.trajectory import Waypoints
-from hrc_cell.servo import goals
 from hrc_cell.servo.client import Step
-from hrc_cell.servo.goals import Dispatcher, Ending, Outcome, Ticket, Tolerances
+from hrc_cell.servo.goals import Dispatcher, Ending, Outcome, Ticket
+from hrc_cell.servo.tolerances import GOAL_TOLERANCE, SETTLING_TIME, Tolerances
 
 OLDEST_STAMP = 2.0
 """s: a trajectory stamped earlier than this comes from a recording, or from a wrong clock."""
@@ -127,8 +127,8 @@ class TrajectoryServer:
             raise InputError("this arm has no multi-DOF joints; leave multi_dof_trajectory empty")
         tolerances = Tolerances(
             _tolerances(goal.path_tolerance, math.inf),
-            _tolerances(goal.goal_tolerance, goals.GOAL_TOLERANCE),
-            max(convert.seconds(goal.goal_time_tolerance), 0.0) or goals.SETTLING_TIME,
+            _tolerances(goal.goal_tolerance, GOAL_TOLERANCE),
+            max(convert.seconds(goal.goal_time_tolerance), 0.0) or SETTLING_TIME,
         )
         return self._waypoints(goal.trajectory), tolerances
 

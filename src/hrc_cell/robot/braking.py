@@ -7,7 +7,9 @@ BRAKING_SHARE = 0.95
 """Of each joint's acceleration limit: what braking adds to the path's own acceleration."""
 SHORTEST_STOP = 0.08
 """s: the pace never falls from 1 to 0 faster than this, however slowly the arm moves."""
-_SPEED_SLACK = 1.01
+BRAKING_FACTOR = 2.0
+"""While braking, a joint may use this many times its acceleration limit."""
+SPEED_SLACK = 1.01
 """The gate lets a joint pass its share of the speed limit by this factor."""
 
 
@@ -22,7 +24,7 @@ def braking_time(limits: JointLimits, dt: float, speed_scale: float = 1.0) -> fl
     if speed_scale >= 1.0:
         return from_full_speed
     # The gate judges a cycle's mean speed, and half a cycle at twice the limit may add to that.
-    first = _SPEED_SLACK * speed_scale * slowest + dt
+    first = SPEED_SLACK * speed_scale * slowest + dt
     return min(_worst_stop(first, LIMIT_SLACK * slowest, dt) + dt, from_full_speed)
 
 

@@ -62,7 +62,7 @@ class Envelope(Kinematics):
             lever = np.hstack([np.eye(3), -cross_matrix(np.array(sphere[:3]))])
             from_twists[:, index, bodies.index(body)] = lever
         self._from_twists = from_twists.reshape(3 * len(spheres), -1)
-        self._levers = [
+        self.joint_levers = [
             max(self._bounds(*sphere, replace(limits, velocity=unit))[0] for sphere in covered)
             for unit in np.eye(len(self.joints))
         ]
@@ -86,7 +86,7 @@ class Envelope(Kinematics):
 
     def fastest_above(self, floor: float, q: Sequence[float], velocity: Sequence[float]) -> float:
         """Like `fastest`, but any bound below `floor` will do, which is far quicker to find."""
-        rough = sum(abs(v) * lever for v, lever in zip(velocity, self._levers, strict=True))
+        rough = sum(abs(v) * lever for v, lever in zip(velocity, self.joint_levers, strict=True))
         return rough if rough < floor else self.fastest(q, velocity)
 
     def _cover(self, name: str) -> list[tuple[Array, float]]:

@@ -27,7 +27,8 @@ _SLIVER, _SLIVER_TIME, _SLIVER_WAY = 0.2, 0.02, 0.005
 LIMIT_SLACK = 1.002
 """A plan made right at a limit may pass it by this factor through rounding."""
 
-_ORDER = 6
+_ORDER, _PROBES = 6, 40
+_POWERS = np.arange(_ORDER)
 # Peak speed and acceleration of the quintic that moves by 1 in time 1, from rest to rest.
 _QUINTIC_SPEED, _QUINTIC_ACCELERATION = 15 / 8, 10 / np.sqrt(3)
 
@@ -70,7 +71,21 @@ class Trajectory:
         result: list[list[float]] = np.dot(powers, self.coefficients[index]).tolist()
         return result
 
-    def probe(self, derivative: int, steps: int = 40) -> Array:
+    def samples(self, times: Array) -> tuple[Array, Array]:
+        """Like `sample`, for an array of times, with the joints last. Past the end it stands."""
+        knots, times = self.knots, np.minimum(times, self.duration)
+        index = np.minimum(knots.searchsorted(times, "right"), len(knots) - 1) - 1
+        powers = ((times - knots[index])[..., None] ** _POWERS)[..., None, :]
+        terms = self.coefficients[index]
+        slopes = (powers[..., :-1] * _POWERS[1:]) @ terms[..., 1:, :]
+        return (powers @ terms)[..., 0, :], slopes[..., 0, :]
+
+    def probe_times(self, steps: int = _PROBES) -> Array:
+        """Those of `probe`, in one row."""
+        shares = np.linspace(0.0, 1.0, steps + 1)
+        return np.ravel(self.knots[:-1, None] + np.diff(self.knots)[:, None] * shares)
+
+    def probe(self, derivative: int, steps: int = _PROBES) -> Array:
         """That derivative at even steps across each interval: (intervals, steps + 1, joints)."""
         powers = np.arange(derivative, _ORDER)
         factors = np.prod([powers - k for k in range(derivative)], axis=0)

@@ -20,8 +20,8 @@ from hrc_cell.scripting.link import Tell, WireOrder
 from hrc_cell.scripting.offline_base import Observer
 from hrc_cell.scripting.terms import Status, WireResult
 from hrc_cell.servo import requests as asked
-from hrc_cell.servo.goals import GOAL_TOLERANCE, SETTLING_TIME
 from hrc_cell.servo.room.rules import hold_request
+from hrc_cell.servo.tolerances import GOAL_TOLERANCE, SETTLING_TIME
 from hrc_cell.sim.sensors import Sensors, camera_matrix
 from hrc_cell.sim.world import build_world
 

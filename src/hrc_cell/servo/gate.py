@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hrc_cell.control.spec import TORQUE_RISE, TORQUE_SHARE
-from hrc_cell.robot.braking import braking_time
+from hrc_cell.robot.braking import BRAKING_FACTOR, SPEED_SLACK, braking_time
 from hrc_cell.robot.limits import JointLimits
 
 if TYPE_CHECKING:
@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from hrc_cell.servo.reservation import Reservation
     from hrc_cell.servo.room.room import Room
 
-BRAKING_FACTOR = 2.0
-"""While braking, a joint may use this many times its acceleration limit."""
-_SPEED_SLACK = 1.01
 _POSITION_SLACK = 1e-3
 
 
@@ -61,7 +58,7 @@ class Gate:
             zip(
                 (limits.lower - _POSITION_SLACK).tolist(),
                 (limits.upper + _POSITION_SLACK).tolist(),
-                (limits.velocity * _SPEED_SLACK).tolist(),
+                (limits.velocity * SPEED_SLACK).tolist(),
                 (limits.acceleration * BRAKING_FACTOR).tolist(),
                 strict=True,
             )

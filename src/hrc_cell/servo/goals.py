@@ -7,25 +7,20 @@ one begins from rest where they end.
 import itertools
 import threading
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
-
-import numpy as np
 
 from hrc_cell.control.spec import Spec
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Trajectory, Waypoints, check_waypoints, interpolate
 from hrc_cell.servo.client import ServoClient, Step
+from hrc_cell.servo.departure import Departures
 from hrc_cell.servo.requests import Begin, Cancel, Hold, Jog, Start
-from hrc_cell.servo.room.preview import Preview
+from hrc_cell.servo.tolerances import Tolerances, excess
 
-GOAL_TOLERANCE = 0.002
-"""rad: how near its last point a joint must come, unless the goal says otherwise."""
-SETTLING_TIME = 1.0
-"""s that it may take to get there, unless the goal says otherwise."""
 _FEEDBACK_PERIOD = 0.1
 _LONGEST_SILENCE = 3.0
 """s: a servo that reports nothing for this long is frozen, and its goal has failed."""
@@ -47,15 +42,6 @@ class Outcome(NamedTuple):
 
     ending: Ending
     reason: str = ""
-
-
-@dataclass(frozen=True)
-class Tolerances:
-    """Greatest difference between command and measurement, by joint: position, then speed."""
-
-    path: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    goal: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    settling_time: float = SETTLING_TIME
 
 
 @dataclass
@@ -80,8 +66,7 @@ class Dispatcher:
         self.servo = servo
         self._on_start = on_start
         self._limits = servo.setup.config.limits
-        self._zones, self._zones_lock = servo.setup.config.geometry()[1], threading.Lock()
-        self._preview, self._preview_lock = Preview(servo.setup.config.room), threading.Lock()
+        self._departures, self._departing = Departures(servo.setup.config), threading.Lock()
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
         self._newest: dict[str, int] = {}
@@ -151,7 +136,7 @@ class Dispatcher:
     def hold(self, request: Hold) -> None:
         """Tell the servo of a held part. Raises `HrcError` unless it has taken it."""
         servo, chain = self.servo, request.chain
-        with self._preview_lock:
+        with self._departing:
             servo.held.pop(chain, None)
             if not (
                 servo.send(request) and servo.wait(lambda: chain in servo.held, _LONGEST_SILENCE)
@@ -159,7 +144,7 @@ class Dispatcher:
                 raise HrcError("the servo does not answer")
             if refusal := servo.held.pop(chain):
                 raise HrcError(refusal)
-            self._preview.hold(request)
+            self._departures.preview.hold(request)
 
     def wait_for_turn(self, ticket: Ticket) -> Step | Outcome:
         """Until older goals have let go. Returns the resting arm, or why the goal cannot start."""
@@ -219,26 +204,14 @@ class Dispatcher:
         if isinstance(latest := self.wait_for_turn(ticket), Outcome):
             return latest
         trajectory = interpolate(waypoints, latest.command[joints], limits)
-        with self._zones_lock:
-            speeds = self._limits.velocity
-            passages = (
-                self._zones.passages(trajectory, joints, latest.command, speeds)
-                if self._zones
-                else []
-            )
         others = {name for other in self.tickets.values() for name in other.chains} - ticket.chains
         busy = [joint for chain in others for joint in servo.setup.chains[chain]]
-        with self._preview_lock:
-            slow = self._preview.slow_stretches(
-                trajectory,
-                joints,
-                latest.command,
-                busy,
-                by_torque=self.trajectory_mode == "model_based",
-            )
+        bare = Start(ticket.number, ticket.latch_count, [], joints, trajectory)
+        by_torque = self.trajectory_mode == "model_based"
+        with self._departing:
+            request = self._departures.request(bare, latest.command, busy, by_torque=by_torque)
         if self._on_start:
             self._on_start(ticket.number, trajectory)
-        request = Start(ticket.number, ticket.latch_count, passages, joints, trajectory, slow)
         return (
             self._send(ticket, request)
             or self._watch(ticket, tolerances, feedback)
@@ -255,8 +228,8 @@ class Dispatcher:
                 return Outcome(Ending.STOPPED, "the servo does not answer")
             if (seen := servo.latest) is None:
                 continue
-            if excess := self._excess(seen, tolerances.path):
-                self.interrupt(ticket, Outcome(Ending.OFF_PATH, f"path tolerance: {excess}"))
+            if off := excess(seen, self._limits.names, tolerances.path):
+                self.interrupt(ticket, Outcome(Ending.OFF_PATH, f"path tolerance: {off}"))
             if feedback and seen.now >= next_feedback:
                 next_feedback = seen.now + _FEEDBACK_PERIOD
                 feedback(seen)
@@ -266,22 +239,13 @@ class Dispatcher:
 
     def _settle(self, ticket: Ticket, names: tuple[str, ...], tolerances: Tolerances) -> Outcome:
         servo, deadline = self.servo, time.monotonic() + tolerances.settling_time
-        allowed = dict.fromkeys(names, (GOAL_TOLERANCE, np.inf)) | dict(tolerances.goal)
-        while (seen := servo.latest) and (excess := self._excess(seen, allowed)):
+        allowed = tolerances.at_goal(names)
+        while (seen := servo.latest) and (off := excess(seen, self._limits.names, allowed)):
             if ticket.interrupted:
                 return ticket.interrupted
             if seen.latched:
                 return Outcome(Ending.STOPPED, servo.reason)
             if time.monotonic() > deadline:
-                return Outcome(Ending.OFF_GOAL, f"goal tolerance: {excess}")
+                return Outcome(Ending.OFF_GOAL, f"goal tolerance: {off}")
             servo.wait(lambda: servo.latest is not seen, _FEEDBACK_PERIOD)
         return Outcome(Ending.DONE)
-
-    def _excess(self, step: Step, allowed: Mapping[str, tuple[float, float]]) -> str:
-        for name, (position, speed) in allowed.items():
-            joint = self._limits.names.index(name)
-            if not (error := abs(step.command[joint] - step.position[joint])) <= position:
-                return f"{name} is {error:.4f} rad from its command, above {position:g}"
-            if not (error := abs(step.command_velocity[joint] - step.velocity[joint])) <= speed:
-                return f"{name} is {error:.4f} rad/s from its commanded speed, above {speed:g}"
-        return ""

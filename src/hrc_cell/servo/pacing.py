@@ -13,7 +13,8 @@ from hrc_cell.servo.gate import Bounds
 if TYPE_CHECKING:
     from hrc_cell.robot.envelope import Envelope
 
-_LINK_SPEED_SHARE = 0.95
+_SHARE = 0.95
+"""Of a bound, where a speed is reckoned and not exact."""
 _LEAST_GAP = 1e-3
 """s of a trajectory: this near to a closed station, it stops creeping closer."""
 
@@ -29,11 +30,15 @@ class Goal:
     dropped: str = ""
     """Why it is braking to end early."""
     slow: Sequence[Sequence[float]] = ()
-    """As `Start` has them."""
+    peaks: Sequence[float] = ()
+    """Both as `Start` has them."""
 
 
 class Pacer:
-    """Aims below each bound by as much as the path could speed up before the pace can answer."""
+    """Aims below each bound by as much as the path could speed up before the pace can answer.
+
+    A path whose peaks are known is never slowed further than those need.
+    """
 
     def __init__(self, limits: JointLimits, dt: float, envelope: "Envelope | None") -> None:
         self._envelope = envelope
@@ -57,8 +62,12 @@ class Pacer:
                 pace = min(pace, pace_within(limit, abs(slope), self._accelerations[joint]))
         if bounds.link_speed and self._envelope:
             slope = self._envelope.fastest(command, velocity)
-            limit = _LINK_SPEED_SHARE * bounds.link_speed
+            limit = _SHARE * bounds.link_speed
             pace = min(pace, pace_within(limit, slope, self._link_acceleration))
+        if goal.peaks and pace < 1.0:
+            joint, link = goal.peaks
+            steady = min(bounds.speed_scale / joint, (bounds.link_speed or math.inf) / link)
+            pace = min(max(pace, _SHARE * steady), 1.0)
         time = goal.follower.time
         for begin, end, most in goal.slow:
             if time <= end and (gap := begin - time - 2 * self._dt) < self._braking_time:

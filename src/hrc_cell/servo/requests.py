@@ -19,6 +19,8 @@ class Start(NamedTuple):
     trajectory: Trajectory
     slow: Sequence[Sequence[float]] = ()
     """Rows of begin, end and the greatest pace between them that leaves room to brake."""
+    peaks: Sequence[float] = ()
+    """If known: the most that it takes of a joint's speed limit, and of a link's speed in m/s."""
 
 
 class Begin(NamedTuple):

@@ -8,17 +8,17 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hrc_cell.robot.braking import braking_time
+from hrc_cell.robot.braking import BRAKING_FACTOR, braking_time
 from hrc_cell.robot.limits import JointLimits
 from hrc_cell.safety.claims.claim import Claim, width
 from hrc_cell.safety.protocol import Permit
-from hrc_cell.servo.gate import BRAKING_FACTOR, Gate
+from hrc_cell.servo.gate import Gate
 from hrc_cell.servo.pacing import Goal
 
 if TYPE_CHECKING:
     from hrc_cell.servo.jogging import Jogging
     from hrc_cell.servo.motion import Motion
-    from hrc_cell.servo.movers import Movers
+    from hrc_cell.servo.roster import Roster
 
 Restraint = Callable[[list[float]], tuple[float, str]]
 NEARING_TIME, NEARING_SHARE = 0.03, 0.75
@@ -55,15 +55,15 @@ class Reservation:
         self.asked: dict[int, Any] = {}
         """By goal: the pace or the joint speeds that it would have with no other robot."""
 
-    def take(self, permit: Permit, movers: "Movers") -> None:
+    def take(self, permit: Permit, goals: "Roster") -> None:
         """Change to a fresh permit's claim if the motion fits in it. At rest, let the old go."""
         if permit.cycle <= self.answered:
             return
         self.answered, joints = permit.cycle, len(self.accelerations)
         whole = len(permit.claim) == width(joints, self.sharing.chains)
-        if whole and self._fits(claim := Claim(permit.claim, joints), movers):
+        if whole and self._fits(claim := Claim(permit.claim, joints), goals):
             self.held = claim
-        elif not (self.gate.moving or any(p.follower.pace for p in movers.paths.values())):
+        elif not (self.gate.moving or any(p.follower.pace for p in goals.paths.values())):
             self.held = None
 
     def judge(self, position: Sequence[float], velocity: Sequence[float]) -> str:
@@ -121,17 +121,17 @@ class Reservation:
     def _can_stop(self, claim: Claim, q: Sequence[float], velocity: Sequence[float]) -> bool:
         return claim.holds(_ahead(q, velocity, self.stopping_time(velocity) / 2 + self.overrun))
 
-    def _fits(self, claim: Claim, movers: "Movers") -> bool:
+    def _fits(self, claim: Claim, goals: "Roster") -> bool:
         gate = self.gate
         if gate.braking or not self._can_brake(claim, gate.position, gate.velocity):
             return False
         if gate.torque and not self._can_brake(claim, *self.measured):
             return False
-        for number, path in movers.paths.items():
+        for number, path in goals.paths.items():
             pace, gap = path.follower.pace, claim.until.get(number, -1.0) - path.follower.time
             if pace and pace**2 * self.braking_time > gap:
                 return False
-        for motion in movers.motions.values():
+        for motion in goals.motions.values():
             own = [v * (joint in motion.joints) for joint, v in enumerate(gate.velocity)]
             if not self._can_stop(claim, gate.position, own):
                 return False

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hrc_cell.robot.frames import Array
-from hrc_cell.robot.trajectory import LIMIT_SLACK, Trajectory
+from hrc_cell.robot.trajectory import LIMIT_SLACK
 from hrc_cell.servo.pacing import Goal
 from hrc_cell.servo.reservation import NEARING_SHARE, NEARING_TIME, Reservation
 
@@ -21,7 +21,6 @@ _SIZES = np.array([1.0, 0.6, 0.3, 0.12, 0.04, 0.012])
 _ROUND_TRIP = 0.2
 """s that the next grant may take without slowing the arm."""
 _ALONG = np.linspace(0.0, 1.0, 9)
-_POWERS = np.arange(6)
 _SHORTEST = 0.004
 """s of a trajectory."""
 _PLAY, _SWERVE = 0.01, 0.02
@@ -80,7 +79,7 @@ def _along_path(room: Reservation, goal: Goal, pace: float) -> tuple[Array, Arra
     """For each size: places on the path and of rest after the gate's braking; slack; the end."""
     whole, limits = room.braking_time, np.array(room.accelerations)[list(goal.joints)]
     spans = np.maximum(_SIZES * pace * (pace * whole + _ROUND_TRIP), _SHORTEST)[:, None]
-    position, slope = _sample(goal.follower.trajectory, goal.follower.time + spans * _ALONG)
+    position, slope = goal.follower.trajectory.samples(goal.follower.time + spans * _ALONG)
     step = spans * _ALONG[1]
     # The pace is at most the root of what is left over the braking time; see `Reservation.pace`.
     left = 1.3 * (spans * (1 - _ALONG) + step)
@@ -91,15 +90,6 @@ def _along_path(room: Reservation, goal: Goal, pace: float) -> tuple[Array, Arra
     unseen = step**2 / 8 + run_on.max(axis=1, keepdims=True) * (step / 2 + room.dt)
     points = np.concatenate([position, position + slope * run_on[..., None]], axis=1)
     return points, LIMIT_SLACK * limits * unseen, goal.follower.time + spans[:, 0]
-
-
-def _sample(trajectory: Trajectory, times: Array) -> tuple[Array, Array]:
-    knots, times = trajectory.knots, np.minimum(times, trajectory.duration)
-    index = np.minimum(knots.searchsorted(times, "right"), len(knots) - 1) - 1
-    powers = ((times - knots[index])[..., None] ** _POWERS)[..., None, :]
-    terms = trajectory.coefficients[index]
-    slopes = (powers[..., :-1] * _POWERS[1:]) @ terms[..., 1:, :]
-    return (powers @ terms)[..., 0, :], slopes[..., 0, :]
 
 
 def _along_motion(

@@ -15,8 +15,8 @@ from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints, interpolate
 from hrc_cell.safety.protocol import Heartbeat
 from hrc_cell.servo.core import ServoCore
+from hrc_cell.servo.departure import Departures
 from hrc_cell.servo.requests import Begin, Event, GoalEnded, Request, Start, Target
-from hrc_cell.servo.room.preview import Preview
 from hrc_cell.servo.setup import servo_config
 from hrc_cell.servo.wishes import claims
 from hrc_cell.sim.physics import Physics, World
@@ -39,8 +39,7 @@ class OfflineRobot:
         self.reason = ""
         """Why the interlock holds it back, as of its last permit."""
         self._translators: dict[str, Translator] = {}
-        self._zones = self.servo.config.geometry()[1]
-        self._preview = Preview(self.servo.config.room)
+        self._departures = Departures(self.servo.config)
         self._goals = itertools.count(1)
         self._requests: list[Request] = []
 
@@ -82,19 +81,14 @@ class OfflineRobot:
         Raises `RefusedError` if it would break a limit or come too close to anything.
         """
         limits = self.cell.limits.select(joints or self.cell.robot.joints)
-        indices, held = self.cell.indices(limits.names), self.physics.controller.position
-        held[:] = self.servo.gate.position
-        trajectory, goal = interpolate(waypoints, held[indices], limits), next(self._goals)
-        speeds = self.cell.limits.velocity
-        passages = self._zones.passages(trajectory, indices, held, speeds) if self._zones else []
-        movers = self.servo.movers
-        busy = [j for j in range(len(held)) if j not in indices and movers.holder(j)]
+        indices, q = self.cell.indices(limits.names), np.array(self.servo.gate.position)
+        trajectory, goal = interpolate(waypoints, q[indices], limits), next(self._goals)
+        movers, departures = self.servo.movers, self._departures
+        busy = [j for j in range(len(q)) if j not in indices and movers.holder(j)]
         for hold in self.servo.room.holds:
-            self._preview.hold(hold)
-        slow = self._preview.slow_stretches(
-            trajectory, indices, held, busy, by_torque=movers.may_use_torque
-        )
-        self.send(Start(goal, self.servo.latch_count, passages, indices, trajectory, slow))
+            departures.preview.hold(hold)
+        bare = Start(goal, self.servo.latch_count, [], indices, trajectory)
+        self.send(departures.request(bare, q, busy, by_torque=movers.may_use_torque))
         return goal
 
     def send(self, request: Request) -> None:

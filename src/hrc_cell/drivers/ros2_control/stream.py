@@ -17,9 +17,8 @@ from typing import NamedTuple
 from hrc_cell.cell.load import Cell
 from hrc_cell.drivers.ros2_control.messages import Path, Point
 from hrc_cell.drivers.ros2_control.states import AHEAD
+from hrc_cell.robot.braking import BRAKING_FACTOR
 
-BRAKING_FACTOR = 2.0
-"""The gate's, which keeps room for such a stop before each joint's limit."""
 DELIVERY = 0.005
 """s that a trajectory is given to reach the controller."""
 _SLACK = 1.01

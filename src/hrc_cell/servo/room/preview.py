@@ -89,27 +89,21 @@ class Preview:
 
 
 def _times(trajectory: Trajectory) -> Array:
-    knots, probes = trajectory.knots, trajectory.probe(0)
-    times = (
-        knots[:-1, None] + np.diff(knots)[:, None] * np.linspace(0, 1, probes.shape[1])
-    ).ravel()
+    times, probes = trajectory.probe_times(), trajectory.probe(0)
     turns = np.abs(np.diff(probes.reshape(len(times), -1), axis=0)).max(axis=1)
     # A step counts as far as it has both the time and the turn.
     along = np.append(0.0, np.cumsum(np.minimum(turns / _LEAST_TURN, np.diff(times) / _LEAST_TIME)))
     count = min(int(along[-1]) + 2, _MOST_SAMPLES)
-    return np.unique([0.0, *np.interp(np.linspace(0, along[-1], count), along, times), knots[-1]])
+    inner = np.interp(np.linspace(0, along[-1], count), along, times)
+    return np.unique([0.0, *inner, trajectory.duration])
 
 
 def _sample(
     trajectory: Trajectory, times: Array, joints: Sequence[int], command: Array
 ) -> tuple[Array, Array]:
     """The whole robot's positions and speeds."""
-    index = np.minimum(trajectory.knots.searchsorted(times, "right"), len(trajectory.knots) - 1) - 1
-    terms, order = trajectory.coefficients[index], np.arange(trajectory.coefficients.shape[1])
-    powers = (times - trajectory.knots[index])[:, None] ** order
     path, speeds = np.tile(command, (len(times), 1)), np.zeros((len(times), len(command)))
-    path[:, joints] = np.einsum("tk,tkj->tj", powers, terms)
-    speeds[:, joints] = np.einsum("tk,tkj->tj", powers[:, :-1] * order[1:], terms[:, 1:])
+    path[:, joints], speeds[:, joints] = trajectory.samples(times)
     return path, speeds
 
 

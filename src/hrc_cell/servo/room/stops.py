@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hrc_cell.servo.gate import BRAKING_FACTOR
+from hrc_cell.robot.braking import BRAKING_FACTOR
 from hrc_cell.servo.room.layout import Mask
 from hrc_cell.servo.room.lookout import Lookout
 from hrc_cell.servo.room.rules import Rules, Strictness
