@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text, write_atomic
-from hrc_cell.text import without_formulas
+from hrc_cell.text import as_text
 
 MAX_BYTES, MAX_LINES, MAX_LINE_LENGTH = 64 * 2**20, 2_000_000, 2**20
 _DELIMITERS = ",;\t| "
@@ -84,7 +84,7 @@ def row_numbers(path: Path, line: int, cells: Mapping[str, str]) -> list[float]:
 def write_numbers(path: Path, header: Sequence[str], rows: NDArray[np.float64]) -> None:
     """Replace `path` in one step with a header and rows of numbers to six decimals."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(map(without_formulas, header))
+    csv.writer(text, lineterminator="\n").writerow(map(as_text, header))
     np.savetxt(text, rows, fmt="%.6f", delimiter=",")
     write_atomic(path, text.getvalue().encode())
 

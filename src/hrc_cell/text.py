@@ -11,6 +11,6 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def without_formulas(text: str) -> str:
+def as_text(text: str) -> str:
     """With an apostrophe wherever a spreadsheet could take what follows for a formula."""
     return _FORMULA.sub("'", text).replace("\0", "\N{REPLACEMENT CHARACTER}")

@@ -51,7 +51,7 @@ def test_a_wrong_camera_is_refused(tmp_path, given, words):
 
 def test_a_cell_has_one_camera(tmp_path):
     path = cell_file(tmp_path)
-    assert load_cell(str(path)).camera_link == "arm_tool"
+    assert load_cell(str(path)).camera_limb.name == "arm"
     path.write_text(path.read_text() + "camera: {pose: {}}\n")
     with pytest.raises(InputError, match="one camera"):
         load_cell(str(path))

@@ -19,7 +19,7 @@ from hrc_cell.cell.fixtures import ToolShape
 from hrc_cell.cell.force import FlangeSensor, Force, Lever, PayloadOrFile
 from hrc_cell.cell.grippers import Gripper
 from hrc_cell.cell.taught import Joints
-from hrc_cell.robot.description import ROBOTS
+from hrc_cell.robot.description import ROBOTS, Robot
 from hrc_cell.settings import Number, Settings, setting
 
 DRIVERS = ("sim", "rtde", "rsi", "fri", "egm", "rapid", "ros2_control")
@@ -182,6 +182,12 @@ class Arm(Settings):
     def reduced_speed(self) -> bool:
         """Whether this is a real arm that has not been given its full speed."""
         return not (self.simulated or self.full_speed)
+
+    def wrench_source(self, robot: Robot) -> str:
+        """`force.source` with `auto` resolved, or empty for none."""
+        if self.force is None:
+            return ""
+        return robot.senses if self.force.source == "auto" else self.force.source
 
     @field_validator("driver")
     @classmethod

@@ -1,20 +1,22 @@
 """Reads a cell file, with its robot, into what the nodes work from."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
 import yaml
 
-from hrc_cell.cell import places, several
+from hrc_cell.cell import fitting, places, several
 from hrc_cell.cell.arms import Arm, Tool
 from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.grippers import Gripper
 from hrc_cell.cell.pick_place import check_carrier
-from hrc_cell.cell.scene import WORLD, cell_urdf, tool_link
+from hrc_cell.cell.scene import cell_urdf
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.cell.teleop import check_teleop
 from hrc_cell.errors import InputError
+from hrc_cell.files import home_expanded
 from hrc_cell.resources import config_dir
 from hrc_cell.robot.description import Robot, load_robot
 from hrc_cell.robot.limits import JointLimits
@@ -103,9 +105,7 @@ class Cell:
     @property
     def wrench_source(self) -> str:
         """`force.source` with `auto` resolved, or empty for none."""
-        if self.arm.force is None:
-            return ""
-        return self.robot.senses if self.arm.force.source == "auto" else self.arm.force.source
+        return self.arm.wrench_source(self.robot)
 
     @property
     def simulated_grippers(self) -> dict[str, Gripper]:
@@ -120,6 +120,10 @@ class Cell:
             raise InputError(f"the cell has no arm '{name[:80]}'. Choose from {', '.join(names)}.")
         return self.limbs[names.index(name) if name else 0]
 
+    def own_limb(self, name: str = "") -> Limb:
+        """Like `limb`, where this robot's own name stands for its first arm."""
+        return self.limb("" if name == self.arm.name else name)
+
     def limb_with(self, part: str) -> Limb | None:
         """The arm whose tool has a "ring" or a "camera"."""
         return next((limb for limb in self.limbs if getattr(limb.tool, part, None)), None)
@@ -133,11 +137,6 @@ class Cell:
     def camera_limb(self) -> Limb | None:
         """The arm, of any robot, that carries the camera; none does if that is fixed."""
         return next(filter(None, (view.limb_with("camera") for view in self.views)), None)
-
-    @property
-    def camera_link(self) -> str:
-        """The link in whose frame the camera's `pose` is given."""
-        return tool_link(limb.name) if (limb := self.camera_limb) else WORLD
 
     @property
     def simulates_camera(self) -> bool:
@@ -169,8 +168,8 @@ def cell_path(name_or_path: str) -> Path:
     """The file of a shipped cell, or the path itself."""
     shipped = shipped_cells()
     name = name_or_path or _DEFAULT_CELL
-    path = shipped.get(name, Path(name).expanduser())
-    if not path.suffix and not path.exists():
+    path = shipped.get(name, home_expanded(name))
+    if not (path.suffix or os.path.lexists(path)):
         raise InputError(
             f"there is no cell '{name}'. Give a cell file, or a shipped cell such as "
             f"'{nearest(name, shipped)}'."
@@ -181,7 +180,11 @@ def cell_path(name_or_path: str) -> Path:
 def load_cell(cell: str = "", **replaced: str | bool) -> Cell:
     """Load a shipped cell or a cell file. `robot`, `driver` and the like replace each arm's own."""
     path = cell_path(cell)
-    settings = load_settings(path, CellFile, "cell file")
+    return build_with(load_settings(path, CellFile, "cell file"), str(path), replaced)
+
+
+def build_with(settings: CellFile, source: str, replaced: Mapping[str, str | bool]) -> Cell:
+    """Like `build_cell`, with these settings of each arm replaced unless they are empty."""
     if overrides := {key: value for key, value in replaced.items() if value != ""}:
         several.check_arguments(overrides, settings.arms)
         arms = [
@@ -190,7 +193,7 @@ def load_cell(cell: str = "", **replaced: str | bool) -> Cell:
         ]
         settings = places.marked(settings) if len(arms) == 1 else settings
         settings = settings.model_copy(update={"arms": arms})
-    return build_cell(settings, str(path))
+    return build_cell(settings, source)
 
 
 def build_cell(settings: CellFile, source: str) -> Cell:
@@ -208,6 +211,7 @@ def build_cell(settings: CellFile, source: str) -> Cell:
         except InputError as error:
             raise InputError(str(error).replace("'arms[0]", f"'arms[{index}]")) from error
     settings = settings.model_copy(update={"arms": [one.arm for one in alone]})
+    # Each view holds this very list, which is filled only once they exist.
     views += [replace(one, settings=settings, index=i, _all=views) for i, one in enumerate(alone)]
     try:
         several.check_arms(settings.arms)
@@ -227,7 +231,7 @@ def _build_view(settings: CellFile, source: str, prefix: str) -> Cell:
         robot = load_robot(arm.robot)
     except InputError as error:
         raise InputError(f"{source}: 'arms[0].robot': {error}") from error
-    settings, robot = _for_the_driver(settings, _at_home(arm, robot, source), source)
+    settings, robot = fitting.for_the_driver(settings, fitting.at_home(arm, robot, source), source)
     if prefix:
         robot = prefixed(robot, prefix)
         named = several.with_joints_of(settings.arms[0], robot)
@@ -239,57 +243,12 @@ def _build_view(settings: CellFile, source: str, prefix: str) -> Cell:
             "Leave it out."
         )
     try:
-        _check_force(arm, robot)
+        fitting.check_force(arm, robot)
         limbs = _limbs(arm, robot)
         urdf = cell_urdf(settings, robot, {limb.name: (limb.flange, limb.tool) for limb in limbs})
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     return Cell(settings, robot, limbs, urdf)
-
-
-def _at_home(arm: Arm, robot: Robot, source: str) -> Robot:
-    if arm.home is None:
-        return robot
-    if problem := robot.limits.misfit(arm.home):
-        raise InputError(f"{source}: 'arms[0].home' {problem}.")
-    return replace(robot, home=np.array(arm.home, float))
-
-
-def _for_the_driver(settings: CellFile, robot: Robot, source: str) -> tuple[CellFile, Robot]:
-    arm = settings.arms[0]
-    driver, servo = arm.driver_settings, arm.servo
-    try:
-        robot = driver.adapt(robot, arm)
-    except InputError as error:
-        raise InputError(f"{source}: the driver {arm.driver}: {error}") from error
-    times = {
-        "driver_delay": max(servo.driver_delay, driver.least_delay),
-        "following_lag": max(servo.following_lag, driver.least_lag),
-    }
-    arm = arm.model_copy(update={"servo": servo.model_copy(update=times)})
-    return settings.model_copy(update={"arms": [arm]}), robot
-
-
-def _check_force(arm: Arm, robot: Robot) -> None:
-    if arm.force is None:
-        return
-    if not arm.cartesian:
-        raise InputError("'arms[0].force' needs 'arms[0].cartesian: true'. Leave one of them out.")
-    if arm.force.source == "external_torque" and arm.driver not in ("sim", "fri"):
-        raise InputError(
-            f"'arms[0].force.source': the driver {arm.driver} reads no external torques. Use auto."
-        )
-    if arm.force.source in ("joint_torque", "external_torque") and robot.senses != "joint_torque":
-        raise InputError(
-            f"'arms[0].force.source': {robot.name} has no torque sensors in its joints. "
-            "Use motor_torque or flange_sensor."
-        )
-    for joint in arm.force.dynamics.joints if arm.force.dynamics else ():
-        if joint not in robot.joints:
-            raise InputError(
-                f"'arms[0].force.dynamics' is for a robot with the joint '{joint[:80]}', which "
-                f"{robot.name} lacks. Run 'hrc identify friction' for this robot."
-            )
 
 
 def _limbs(arm: Arm, robot: Robot) -> tuple[Limb, ...]:

@@ -1,22 +1,20 @@
 """`hrc bag report` and `hrc bag export`."""
 
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.wire_arguments import check_outputs
 from hrc_cell.errors import InputError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_folder, check_outputs, new_file, numbered, write_atomic
 
 app = typer.Typer()
 
 _Bag = Annotated[Path, typer.Argument(help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")]
 _Namespace = Annotated[str, typer.Option(help="Only the topics in this namespace.")]
 _Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
-_RUNS = Path("runs")
 
 
 @app.command()
@@ -36,20 +34,15 @@ def report(
 
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise InputError("--out writes a web page. Give a name that ends in .html.")
-    check_outputs([out])
-    if out and out.exists() and not overwrite:
-        raise InputError(f"{out} exists. Choose another name, or --overwrite.")
+    check_outputs([out], [bag], overwrite=overwrite)
+    if out is None:
+        check_folder(RUNS)
     with Bag(bag, namespace) as opened, progress() as show:
         html, extent, figures = report_on(opened, show)
-    if out is None:
-        out = _unused("report", bag, ".html")
-        try:
-            _RUNS.mkdir(exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"cannot create {_RUNS}/ here: {error.strerror}. Give --out."
-            ) from error
-    write_atomic(out, html.encode())
+    if out:
+        write_atomic(out, html.encode())
+    else:
+        out = new_file(RUNS, _stem("report", bag), ".html", html.encode())
     _warn(opened.warnings)
     say(f"Report: {out}")
     if as_json:
@@ -86,7 +79,7 @@ def export(
     from hrc_cell.recording.reader import Bag
 
     with Bag(bag, namespace) as opened, progress() as show:
-        out = out or _unused("csv", bag, "")
+        out = out or next(path for path in numbered(RUNS, _stem("csv", bag)) if not path.exists())
         tables = export_csv(opened, out, topic or (), overwrite=overwrite, progress=show)
     _warn(opened.warnings)
     for table in tables:
@@ -96,10 +89,8 @@ def export(
         print_json({"folder": str(out), "files": files, "warnings": opened.warnings})
 
 
-def _unused(kind: str, bag: Path, suffix: str) -> Path:
-    stem = f"{kind}_{bag.resolve().stem[:50]}"
-    paths = (_RUNS / f"{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    return next(path for path in paths if not path.exists())
+def _stem(kind: str, bag: Path) -> str:
+    return f"{kind}_{bag.resolve().stem[:50]}"
 
 
 def _warn(warnings: list[str]) -> None:

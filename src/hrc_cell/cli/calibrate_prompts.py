@@ -3,14 +3,13 @@
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import say
+from hrc_cell.cli.session import client_of
 from hrc_cell.commissioning.calibration import MARK, POINT, POST, Probe, Samples
 from hrc_cell.commissioning.fits import FEWEST, MOST_SAMPLES
 from hrc_cell.commissioning.posts import find_post
@@ -18,9 +17,6 @@ from hrc_cell.errors import InputError, RefusedError
 from hrc_cell.files import new_folder, write_atomic
 from hrc_cell.robot.frames import Array
 from hrc_cell.tabular import Columns, write_numbers
-
-if TYPE_CHECKING:
-    from hrc_cell.nodes.client import CellClient
 
 _JOG = "This command moves nothing: jog or guide the arm, and press Enter when it rests."
 _SHORT = (
@@ -41,7 +37,7 @@ def touches(probe: Probe, kind: str, namespace: str) -> Samples:
     """Joint positions for a "tcp", and tool points for a "frame"."""
     from hrc_cell.nodes.sampling import JointSampler
 
-    with _client(namespace) as client:
+    with client_of(namespace) as client:
         sampler = JointSampler(client, probe)
         say(_JOG)
         say(_SHORT)
@@ -55,7 +51,7 @@ def posts(topic: str, diameter: float, namespace: str) -> Samples:
     """A post's places, as typed and as the scanner sees them."""
     from hrc_cell.nodes.sampling import ScanSampler
 
-    with _client(namespace) as client:
+    with client_of(namespace) as client:
         sampler = ScanSampler(client, topic)
         say("The arm need not move for this, and the interlock may stay latched.")
         say("Take the post out of the scanner's view, step away, and press Enter.")
@@ -82,7 +78,7 @@ def marks(probe: Probe, flange: Array | None, namespace: str) -> tuple[Array, tu
     from hrc_cell.nodes.sampling import JointSampler
 
     size = _photograph(probe, flange, namespace)
-    with _client(namespace) as client:
+    with client_of(namespace) as client:
         sampler = JointSampler(client, probe)
         say(_JOG)
         say(_SHORT)
@@ -112,18 +108,9 @@ def _photograph(probe: Probe, flange: Array | None, namespace: str) -> tuple[int
                 )
         photo = Image.fromarray(cell.photograph().rgb)
     photo.save(file := io.BytesIO(), "PNG")
-    write_atomic(path := new_folder(Path("runs"), "plane_photo") / "photo.png", file.getvalue())
+    write_atomic(path := new_folder(RUNS, "plane_photo") / "photo.png", file.getvalue())
     say(f"Open {path} in a viewer that shows a pixel's column and row, from 0 at the top left.")
     return photo.size
-
-
-@contextmanager
-def _client(namespace: str) -> Iterator["CellClient"]:
-    from hrc_cell.launching.plan import checked_namespace
-    from hrc_cell.nodes.client import CellClient
-
-    with CellClient(checked_namespace(namespace)) as client:
-        yield client
 
 
 def _ask(
@@ -159,7 +146,7 @@ def _ask(
 
 def _keep(kind: str, columns: Columns, rows: Array) -> None:
     try:
-        path = new_folder(Path("runs"), f"calibrate_{kind}") / "samples.csv"
+        path = new_folder(RUNS, f"calibrate_{kind}") / "samples.csv"
         write_numbers(path, list(columns), rows)
         say(f"The samples are in {path}, which --csv reads.")
     except InputError as error:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli.options import require_png
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.cli.safety_check import write_new
-from hrc_cell.cli.wire_arguments import check_outputs, require_png
+from hrc_cell.cli.safety_check import save_picture
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, create_file
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.commissioning.review import Review
@@ -37,19 +38,11 @@ def new(
     if file.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"{file}: a cell file is YAML. Give a name that ends in .yaml.")
     check_outputs([file])
-    text = new_cell(file, robot, driver, mounting)
-    try:
-        file.touch(exist_ok=False)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}. Choose another name.") from error
-    try:
-        write_atomic(file, text.encode())
-    except InputError:
-        file.unlink()
-        raise
+    if not create_file(file, new_cell(file, robot, driver, mounting).encode()):
+        raise InputError(f"{file}: File exists. Choose another name.")
     if as_json:
         print_json({"cell": str(file.absolute())})
-    name = shlex.quote(str(file))
+    name = shlex.quote(f"./{file}" if str(file).startswith("-") else str(file))
     say(f"Wrote {file}. Its safety devices are placeholders, which a real arm refuses. Next:")
     say(f"  hrc cell check {name}\n  hrc launch cell cell:={name} view:=true")
 
@@ -77,11 +70,7 @@ def check(
     require_png(out, "--out")
     loaded = load_cell(cell, robot=robot)
     found = review(loaded, path)
-    picture = cell_picture(loaded, found, path.stem)
-    if out:
-        write_atomic(out, picture)
-    else:
-        out = write_new(Path("runs"), path.stem, picture)
+    out = save_picture(cell_picture(loaded, found, printable(path.stem)), out, path.stem)
     if as_json:
         print_json(
             {

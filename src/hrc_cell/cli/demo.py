@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.cli.session import own_cell
 from hrc_cell.cli.wire_options import (
@@ -15,7 +16,7 @@ from hrc_cell.cli.wire_options import (
     WireMmOption,
 )
 from hrc_cell.errors import InputError
-from hrc_cell.files import new_folder, write_atomic
+from hrc_cell.files import check_folder, new_folder, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.launching.demo import Demo
@@ -56,7 +57,7 @@ def demo(
     seed: Annotated[
         int, typer.Option(min=0, max=2**32 - 1, help="For wire, noise and learner.")
     ] = 0,
-    out: Annotated[Path, typer.Option(help="The run gets a new folder in here.")] = Path("runs"),
+    out: Annotated[Path, typer.Option(help="The run gets a new folder in here.")] = RUNS,
     view: Annotated[bool, typer.Option("--view", help="Show the run in a browser.")] = False,
     view_port: Annotated[int, typer.Option(min=1, max=65535, help="That view's port.")] = 8080,
     as_json: JsonOption = False,
@@ -77,6 +78,7 @@ def demo(
             "the demo runs a shipped example cell and resets it, so it never drives a real arm. "
             "Leave --robot-ip out to use a stand-in; or launch your own cell, and call wire/play."
         )
+    check_folder(out)
     usual = usual_robot(driver)
     if view:
         check_free(_VIEW_ADDRESS, view_port)

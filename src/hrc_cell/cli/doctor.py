@@ -1,6 +1,8 @@
 """`hrc doctor`: whether this PC, the network and the controller are ready for a real arm."""
 
 import getpass
+import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -89,7 +91,7 @@ def _checks(cell: "Cell", path: Path, seconds: float, *, asks: bool) -> Iterator
         yield Finding("robot", "skipped", f"{why}, so neither network nor controller is checked")
     say(f"Timing the servo for {seconds:g} s, with a clock in place of the robot.")
     policy, log = dry_run(cell, seconds)
-    yield judge_policy(policy, arm, getpass.getuser(), container=network.container)
+    yield judge_policy(policy, arm, _user(), container=network.container)
     yield judge_timing("rate", Timing.of(log), arm.servo.longest_gap)
 
 
@@ -103,8 +105,15 @@ def _check_cell(cell: "Cell", path: Path, *, for_a_robot: bool) -> Iterator["Fin
     for reason in reasons:
         cause, _, fix = reason.partition(". ")
         found = f"a launch would be refused: {cause.removesuffix('.')}"
-        fix = fix or f"Run 'hrc safety check {path}', and mend the cell file."
+        fix = fix or f"Run 'hrc safety check {shlex.quote(str(path))}', and mend the cell file."
         yield Finding("cell", "failed" if for_a_robot else "warning", found, fix)
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # In a container, a user may have only a number.
+        return str(os.getuid())
 
 
 def _examine(hookup: "Hookup") -> list["Finding"]:

@@ -1,13 +1,12 @@
 """`hrc export`: a cell, for other software."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.errors import InputError
+from hrc_cell.files import check_outputs, make_folder, write_all
 
 app = typer.Typer(no_args_is_help=True, help="Write a cell in the formats of other software.")
 
@@ -25,20 +24,15 @@ def moveit(
     as_json: JsonOption = False,
 ) -> None:
     """Write the URDF, SRDF, limits, kinematics, controller list and scene for MoveIt 2."""
-    from hrc_cell.cell.load import load_cell
+    from hrc_cell.cell.load import cell_path, load_cell
     from hrc_cell.commissioning.moveit import left_out, moveit_files
-    from hrc_cell.files import write_atomic
 
     loaded = load_cell(cell, robot=robot)
-    files = {output / name: text for name, text in moveit_files(loaded).items()}
-    if not overwrite and (taken := [path for path in files if os.path.lexists(path)]):
-        raise InputError(f"{taken[0]} exists. Give another --output, or --overwrite.")
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{output}: cannot create this folder: {error.strerror}.") from error
-    for path, text in files.items():
-        write_atomic(path, text.encode())
+    files = {output / name: text.encode() for name, text in moveit_files(loaded).items()}
+    make_folder(output)
+    inputs = [cell_path(cell), *(Path(view.arm.robot) for view in loaded.views)]
+    check_outputs(files, inputs, overwrite=overwrite)
+    write_all(files)
     for why in (omitted := left_out(loaded)).values():
         say(f"Left out: {why}.")
     say(f"Wrote {', '.join(path.name for path in files)} in {output}.")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from hrc_cell.cli.output import console
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.drivers.kinds import Finding
@@ -15,8 +16,6 @@ _NARROWEST, _WIDEST = 60, 110
 
 def as_text(finding: "Finding") -> str:
     """One or more lines. A controller may have had a say in them, so they are made printable."""
-    from hrc_cell.view.status import printable
-
     verdict = finding.verdict.upper() if finding.verdict == "failed" else finding.verdict
     head = f"{verdict:<9}{printable(finding.check)} ".ljust(_INDENT)
     parts = [(head, finding.found)]
@@ -29,7 +28,8 @@ def as_text(finding: "Finding") -> str:
         break_on_hyphens=False,
     )
     lines = []
-    for wrapper.initial_indent, text in parts:
+    for indent, text in parts:
+        wrapper.initial_indent = indent
         lines.append(wrapper.fill(printable(text)) or head)
     return "\n".join(lines)
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli.options import RUNS, NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.safety import NamespaceOption
 from hrc_cell.errors import InputError
-from hrc_cell.files import new_folder, write_atomic
+from hrc_cell.files import check_folder, new_folder, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.sim.contour import Contour
@@ -40,9 +40,7 @@ def contour(
     speed: Annotated[float, typer.Option(help="In m/s.")] = 0.02,
     stiffness: Annotated[float, typer.Option(help="Of the contact, in N/m.")] = 2e4,
     length: Annotated[float, typer.Option(help="Of the way, in strokes of up to 0.2 m.")] = 0.4,
-    out: Annotated[Path, typer.Option(help="Where the results' own folder is made.")] = Path(
-        "runs"
-    ),
+    out: Annotated[Path, typer.Option(help="Where the results' own folder is made.")] = RUNS,
     as_json: JsonOption = False,
 ) -> None:
     """Slide a simulated arm over a flat and an undulating surface at a constant force.
@@ -57,6 +55,7 @@ def contour(
 
     if not 0.01 <= length <= 10:
         raise InputError(f"--length is {length:g}. Give 0.01 to 10 m.")
+    check_folder(out)
     runs = _run(robot, Contour(force, speed, stiffness, length=length))
     table = {name: statistics(sliding_force(run)) for name, run in runs.items()}
     folder = new_folder(out, time.strftime("contour_%Y%m%d_%H%M%S"))
@@ -71,10 +70,10 @@ def contour(
         )
     lines = [f"{'True normal force, N':<42}{'sigma':>7}{'max':>7}{'min':>7}{'range':>7}"]
     for name, figures in table.items():
-        rows_ = {f"{name}, simulated": [figures[column] for column in _COLUMNS]}
+        shown = {f"{name}, simulated": [figures[column] for column in _COLUMNS]}
         if force == 40 and (robot, name) in PAPER:
-            rows_[f"{name}, the paper, on hardware"] = list(PAPER[robot, name])
-        lines += [f"{row:<42}" + "".join(f"{v:7.2f}" for v in rows_[row]) for row in rows_]
+            shown[f"{name}, the paper, on hardware"] = list(PAPER[robot, name])
+        lines += [f"{row:<42}" + "".join(f"{v:7.2f}" for v in shown[row]) for row in shown]
     if as_json:
         print_json(
             {"robot": robot, "simulated": True, **table, "plot": str(folder / "contour.png")}

@@ -1,30 +1,23 @@
 """`hrc identify`: payload, friction and a sensor's coupling."""
 
 import math
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hrc_cell.cli.output import JsonOption, print_json, progress, say
+from hrc_cell.cli.identify_source import WHOLE, Source
+from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.errors import InputError
+from hrc_cell.files import check_outputs, home_expanded
 
 if TYPE_CHECKING:
-    from hrc_cell.cell.load import Cell, Limb
     from hrc_cell.identify.reports import Report
-    from hrc_cell.recording.force_logs import Tape
-    from hrc_cell.recording.reader import Bag
     from hrc_cell.robot.frames import Array
     from hrc_cell.robot.trajectory import Waypoints
 
 app = typer.Typer(no_args_is_help=True, help="Find a payload, friction, or a sensor's coupling.")
 
-_TABLES = (".csv", ".tsv", ".txt")
-_WHOLE = (0.0, math.inf)
 _Log = Annotated[Path | None, typer.Argument(help="A bag, or a CSV file.", show_default=False)]
 _Cell = Annotated[
     str,
@@ -67,16 +60,16 @@ def friction(
     from hrc_cell.identify.excitation import excitation
     from hrc_cell.identify.friction import fit_friction
 
-    source = _Source(log, running, namespace, yes, (start, end))
+    source = Source(log, running, namespace, yes, (start, end))
     source.check(cell, reach, least=0.15)
-    reports.check_output(output, overwrite=overwrite)
+    check_outputs([output], [log, home_expanded(cell), home_expanded(robot)], overwrite=overwrite)
     with source.opened(cell, robot, arm) as (loaded, bag):
         limbs = [loaded.limb(arm)] if arm else loaded.limbs
         if not log and loaded.wrench_source not in ("motor_torque", "joint_torque"):
             raise InputError(
-                "this cell does not read its joints' torques. Set 'arms[0].force.source' to "
-                "joint_torque or motor_torque; for a flange sensor, 'hrc identify payload' is all "
-                "that is needed."
+                "this cell does not read its joints' torques. Set "
+                f"'arms[{loaded.index}].force.source' to joint_torque or motor_torque; for a "
+                "flange sensor, 'hrc identify payload' is all that is needed."
             )
 
         def plan(q: "Array") -> "Waypoints":
@@ -120,11 +113,11 @@ def payload(
     from hrc_cell.identify import poses, reports, tables
     from hrc_cell.identify.payload import check_sensor, fit_payload
 
-    source = _Source(log, running, namespace, yes, (start, end))
+    source = Source(log, running, namespace, yes, (start, end))
     source.check(cell, reach, least=0.6)
-    if source.is_table and source.window != _WHOLE:
+    if source.is_table and source.window != WHOLE:
         raise InputError("a table of poses has no time. Leave out --from and --to.")
-    reports.check_output(output, overwrite=overwrite)
+    check_outputs([output], [log, home_expanded(cell), home_expanded(robot)], overwrite=overwrite)
     with source.opened(cell, robot, arm) as (loaded, bag):
         limb = loaded.limb(arm)
         check_sensor(loaded, limb)
@@ -160,104 +153,9 @@ def coupling(
     from hrc_cell.identify import reports, tables
     from hrc_cell.identify.coupling import fit_coupling
 
-    reports.check_output(output, overwrite=overwrite)
+    check_outputs([output], [table], overwrite=overwrite)
     report = reports.coupling_report(fit_coupling(*tables.read_loads(table)))
     _finish(report, output, table.name, None, overwrite=overwrite, as_json=as_json)
-
-
-@dataclass(frozen=True)
-class _Source:
-    """Where the samples come from: a log, the running cell, or else a simulation."""
-
-    log: Path | None
-    running: bool
-    namespace: str
-    yes: bool
-    window: tuple[float, float]
-
-    @property
-    def is_table(self) -> bool:
-        return self.log is not None and self.log.suffix.lower() in _TABLES
-
-    def check(self, cell: str, reach: float, least: float) -> None:
-        if self.log and self.running:
-            raise InputError("give a log or --running, and not both.")
-        if self.namespace and not self.running and (self.is_table or not self.log):
-            raise InputError("--namespace is for a bag, or for --running.")
-        if self.window != _WHOLE and not self.log:
-            raise InputError("--from and --to choose a part of a log. Give one.")
-        if not 0 <= self.window[0] < self.window[1]:
-            raise InputError("--from must be 0 or more, and less than --to.")
-        if not least <= reach <= math.pi / 2:
-            raise InputError(f"--reach is {reach:g}. Give {least:g} to 1.57 rad.")
-        if not cell and (self.running or self.is_table):
-            raise InputError("give --cell, so that the robot, its tool and its sensor are known.")
-
-    @contextmanager
-    def opened(self, cell: str, robot: str, arm: str) -> Iterator[tuple["Cell", "Bag | None"]]:
-        from hrc_cell.cell.load import load_cell
-        from hrc_cell.recording.reader import Bag
-
-        if self.running:
-            from hrc_cell.launching.plan import checked_namespace
-            from hrc_cell.nodes.client import running_cell
-
-            yield running_cell(checked_namespace(self.namespace), cell, robot, arm), None
-            return
-        if not self.log or self.is_table:
-            yield load_cell(cell or "force_bench", robot=robot).chosen(arm), None
-            return
-        with Bag(self.log, self.namespace) as bag, tempfile.TemporaryDirectory() as folder:
-            if not cell:
-                if bag.cell_file is None:
-                    raise InputError(f"{self.log}: the bag does not hold its cell. Give --cell.")
-                cell = f"{folder}/recorded_cell.yaml"
-                Path(cell).write_text(bag.cell_file, encoding="utf-8")
-            try:
-                yield load_cell(cell, robot=robot).chosen(arm), bag
-            finally:
-                for warning in bag.warnings:
-                    say(f"Warning: {warning}")
-
-    def tape(
-        self,
-        cell: "Cell",
-        limbs: Sequence["Limb"],
-        bag: "Bag | None",
-        plan: Callable[["Array"], "Waypoints"],
-        *,
-        wrenches: bool,
-    ) -> "Tape":
-        """From the bag, or else from the running cell."""
-        if bag:
-            from hrc_cell.recording.force_logs import read_tape
-
-            return read_tape(bag, limbs, self.window, wrenches=wrenches)
-        from hrc_cell.identify.reports import announcement
-        from hrc_cell.identify.room import TOP_SPEED
-        from hrc_cell.launching.plan import checked_namespace
-        from hrc_cell.nodes.client import CellClient
-        from hrc_cell.nodes.identify import Collector
-
-        with CellClient(checked_namespace(self.namespace)) as client:
-            collector = Collector(client, cell, limbs)
-            waypoints = plan(collector.resting_pose())
-            say("\n".join(announcement(waypoints, TOP_SPEED)))
-            if not self.yes:
-                typer.confirm("Move the arm?", abort=True, err=True)
-            try:
-                with progress() as report:
-                    return collector.play(waypoints, lambda done: report("Moving", done))
-            except KeyboardInterrupt:
-                say("Interrupted. The motion is cancelled, and nothing was written.")
-                raise
-
-    def origin(self, cell: "Cell", bag: "Bag | None") -> tuple[str, bool | None]:
-        """In words, and whether the samples were simulated, if that is known."""
-        if not self.log:
-            return f"the motion of {cell.robot.name}", not self.running or cell.arm.simulated
-        recorded_by_us = bag is not None and bag.cell_file is not None
-        return self.log.name, cell.arm.simulated if recorded_by_us else None
 
 
 def _finish(

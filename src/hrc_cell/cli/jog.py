@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import console, say
-from hrc_cell.cli.safety import NamespaceOption
-from hrc_cell.cli.session import INTERRUPTED
+from hrc_cell.cli.session import INTERRUPTED, client_of
 from hrc_cell.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,14 +42,12 @@ def jog(
 
     from hrc_cell.cell.jog import SPEEDS, TOP_SPEED
     from hrc_cell.cli.jog_screen import Pendant
-    from hrc_cell.launching.plan import checked_namespace
-    from hrc_cell.nodes.client import CellClient
     from hrc_cell.nodes.jogger import Jogger
     from hrc_cell.nodes.teaching import WatchedArm
 
     if not SPEEDS[0] <= speed <= TOP_SPEED:
         raise InputError(f"--speed is {speed:g}. Give {SPEEDS[0]:g} to {TOP_SPEED:g} m/s.")
-    with CellClient(checked_namespace(namespace)) as client:
+    with client_of(namespace) as client:
         watched = WatchedArm(client, arm, cell)
         pendant, jogger = Pendant(watched, frame, speed), Jogger(client.node, [watched.name])
         client.wait(jogger.connected, f"{watched.name}/jog", 30.0)

@@ -12,7 +12,8 @@ from hrc_cell.errors import HrcError, InputError
 from hrc_cell.nodes.teaching import WatchedArm
 from hrc_cell.robot.frames import Array, inverse, rpy_of
 from hrc_cell.robot.urdf_reader import read_urdf
-from hrc_cell.view.status import jog_note, printable
+from hrc_cell.text import printable
+from hrc_cell.view.status import jog_note
 
 _KEYS = (
     "Left, Right: hold to move   Up, Down, 1-9: axis   Tab: joints or frame\n"

@@ -1,7 +1,8 @@
 """The command tree, and the mapping from errors to exit statuses."""
 
+import io
 import sys
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -30,7 +31,7 @@ from hrc_cell.cli import (
     wire,
 )
 from hrc_cell.cli.output import print_json, say
-from hrc_cell.errors import HrcError
+from hrc_cell.errors import HrcError, InputError
 
 app = typer.Typer(
     name="hrc",
@@ -83,17 +84,29 @@ def _root(
 
 def main() -> None:
     """Run `hrc`. With `--json`, a failure also prints one document, with `error` set."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # For names that the locale lacks.
     try:
         app(prog_name="hrc")
     except HrcError as error:
-        say(f"hrc: {error}")
-        _report(str(error), error.exit_status)
-        sys.exit(error.exit_status)
+        _fail(error)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        _fail(
+            InputError(f"{error.filename}: {error.strerror}. Check the path and its permissions.")
+        )
     except SystemExit as end:
         # Typer shows a usage error itself, and exits while it handles it.
         if isinstance(usage := end.__context__, typer.TyperException):
             _report(usage.format_message(), usage.exit_code)
         raise
+
+
+def _fail(error: HrcError) -> NoReturn:
+    say(f"hrc: {error}")
+    _report(str(error), error.exit_status)
+    sys.exit(error.exit_status)
 
 
 def _report(message: str, exit_status: int) -> None:

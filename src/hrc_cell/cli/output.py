@@ -10,6 +10,8 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from hrc_cell.text import printable
+
 JsonOption = Annotated[
     bool, typer.Option("--json", help="Print the result as one JSON document on standard output.")
 ]
@@ -19,8 +21,8 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 
 def say(message: str) -> None:
-    """Show a message on standard error."""
-    console.print(message)
+    """Show a message on standard error. It may quote a file, so it is made printable."""
+    console.print("\n".join(map(printable, message.split("\n"))))
 
 
 def print_json(result: Mapping[str, object]) -> None:

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.cli.safety import NamespaceOption
 from hrc_cell.errors import HrcError
 from hrc_cell.processes import StopSignal
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.cli.robot_calibration import calibration
 from hrc_cell.cli.robot_link_test import link_test
-from hrc_cell.cli.safety import NamespaceOption
+from hrc_cell.cli.session import client_of
 from hrc_cell.errors import HrcError, InputError
 
 if TYPE_CHECKING:
-    from hrc_cell.nodes.client import CellClient
     from hrc_cell.scripting.link import Link
 
 app = typer.Typer(no_args_is_help=True, help="The robot's program, I/O, gripper and first move.")
@@ -32,16 +32,6 @@ class Level(StrEnum):
 
 
 @contextmanager
-def _client(namespace: str, arm: str) -> Iterator["CellClient"]:
-    from hrc_cell.launching.plan import checked_arm, checked_namespace
-    from hrc_cell.nodes.client import CellClient
-
-    checked_arm(arm)
-    with CellClient(checked_namespace(namespace)) as client:
-        yield client
-
-
-@contextmanager
 def _link(namespace: str, arm: str) -> Iterator[tuple["Link", str]]:
     """Unlike the Python client, a command does not wait for the end of a safety pause."""
     from hrc_cell.launching.plan import checked_arm
@@ -49,12 +39,14 @@ def _link(namespace: str, arm: str) -> Iterator[tuple["Link", str]]:
 
     checked_arm(arm)
     with closing(LiveLink(namespace, 10.0)) as link:
-        view = link.cell.view(arm)
-        yield link, view.limb("" if arm == view.arm.name else arm).name
+        yield link, link.cell.view(arm).own_limb(arm).name
 
 
 def _program(verb: str, namespace: str, arm: str, failure: str) -> None:
-    with _client(namespace, arm) as client:
+    from hrc_cell.launching.plan import checked_arm
+
+    checked_arm(arm)
+    with client_of(namespace) as client:
         client.wait(client.service(f"{arm}/{verb}").service_is_ready, f"{arm}/{verb}")
         done, reason = client.trigger(f"{arm}/{verb}", _PATIENCE, ask_again=False)
     if not done:

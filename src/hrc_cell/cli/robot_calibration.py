@@ -8,6 +8,8 @@ import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.errors import InputError
+from hrc_cell.files import check_outputs, write_atomic
+from hrc_cell.text import printable
 
 
 def calibration(
@@ -26,15 +28,13 @@ def calibration(
 
     from hrc_cell.cell.arms import Arm
     from hrc_cell.drivers.rtde.services import read_table
-    from hrc_cell.files import write_atomic
-    from hrc_cell.identify.reports import check_output
     from hrc_cell.robot.description import load_robot
     from hrc_cell.robot.ur_kinematics import calibrated, nominal_table
     from hrc_cell.settings import validate_settings
 
     if not validate_settings({"robot_ip": robot_ip}, Arm, "arguments").robot_ip:
         raise InputError("--robot-ip is empty. Give the controller's address.")
-    check_output(output, overwrite=overwrite)
+    check_outputs([output], [Path(robot)], overwrite=overwrite)
     model = load_robot(robot)
     nominal, table = nominal_table(model), read_table(robot_ip)
     apart = table.distance(nominal)
@@ -45,7 +45,8 @@ def calibration(
         raise InputError(f"this arm is another model: its {off}. Give --robot.") from None
     data = {"version": 1} | {name: list(column) for name, column in table._asdict().items()}
     text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=200)
-    write_atomic(output, f"# The kinematics of the {model.name} at {robot_ip}.\n{text}".encode())
+    comment = f"# The kinematics of the {printable(model.name)} at {robot_ip}."
+    write_atomic(output, f"{comment}\n{text}".encode())
     line = f"calibration: {json.dumps(str(output.absolute()), ensure_ascii=False)}"
     say(f"This arm's {off}.")
     say(f"Wrote {output}. Put this under 'arms[0].rtde' in the cell file, and restart the cell:")

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hrc_cell.cli.findings import as_text, failures
+from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import client_of, own_cell
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.files import new_folder, write_atomic
+from hrc_cell.files import check_folder, new_folder, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.cell.load import Cell
@@ -45,7 +46,7 @@ def link_test(
     yes: Annotated[
         bool, typer.Option("--yes", help="Move the running cell without asking.")
     ] = False,
-    out: Annotated[Path, typer.Option(help="The run gets a new folder in here.")] = Path("runs"),
+    out: Annotated[Path, typer.Option(help="The run gets a new folder in here.")] = RUNS,
     as_json: JsonOption = False,
 ) -> None:
     """Move the tool along X, Y and Z and back, and judge path, lag and missed cycles.
@@ -62,6 +63,7 @@ def link_test(
         raise InputError(f"--tolerance-mm is {tolerance_mm:g}. Give 0.01 to 10.")
     if namespace and not running:
         raise InputError("--namespace names a running cell. Give --running too.")
+    check_folder(out)
     given = {"cell": cell, "robot": robot, "driver": driver}
     with _running(given, arm, namespace) if running else _own(given, arm) as (loaded, test):
         simulated = test.is_simulated()
@@ -89,11 +91,9 @@ def _running(
     given: dict[str, str], arm: str, namespace: str
 ) -> Iterator[tuple["Cell", "LinkTest"]]:
     from hrc_cell.cell.load import load_cell
-    from hrc_cell.launching.plan import checked_namespace
-    from hrc_cell.nodes.client import CellClient
     from hrc_cell.nodes.link_test import LinkTest, launched_with
 
-    with CellClient(checked_namespace(namespace)) as client:
+    with client_of(namespace) as client:
         launched = launched_with(client)
         if given["driver"] and launched["driver"] not in ("", given["driver"]):
             raise InputError(f"the running cell's driver is {launched['driver']}. Drop --driver.")

@@ -1,17 +1,17 @@
 """`hrc safety check`."""
 
 import math
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli.options import RUNS, require_png
 from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.cli.safety_distance import term_documents, term_lines
-from hrc_cell.cli.wire_arguments import check_outputs, require_png
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, new_file, write_atomic
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.safety.check import Report
@@ -42,11 +42,7 @@ def check(
     loaded = load_cell(cell, robot=robot)
     robots = " and ".join(view.robot.name for view in loaded.views)
     report = check_cell(loaded)
-    picture = floor_plan(loaded, report, path.stem)
-    if out:
-        write_atomic(out, picture)
-    else:
-        out = write_new(Path("runs"), f"{path.stem}_plan", picture)
+    out = save_picture(floor_plan(loaded, report, printable(path.stem)), out, f"{path.stem}_plan")
     if as_json:
         head = {"cell": str(path), "robot": robots, "plan": str(out) if out else None}
         print_json(head | _document(report))
@@ -57,21 +53,16 @@ def check(
         raise typer.Exit(RefusedError.exit_status)
 
 
-def write_new(folder: Path, stem: str, picture: bytes) -> Path | None:
-    """Write to a name that is not taken. The verdict is worth having even if that fails."""
+def save_picture(picture: bytes, out: Path | None, stem: str) -> Path | None:
+    """To `out`, or else under a new name. The verdict is worth having even if the latter fails."""
+    if out:
+        write_atomic(out, picture)
+        return out
     try:
-        folder.mkdir(exist_ok=True)
-        for number in count(1):
-            path = folder / (f"{stem}.png" if number == 1 else f"{stem}-{number}.png")
-            try:
-                path.touch(exist_ok=False)
-            except FileExistsError:
-                continue
-            write_atomic(path, picture)
-            return path
-    except (OSError, InputError):
-        say(f"No picture: cannot write in {folder}/. Name a file with --out.")
-    return None
+        return new_file(RUNS, stem, ".png", picture)
+    except InputError:
+        say(f"No picture: cannot write in {RUNS}/. Name a file with --out.")
+        return None
 
 
 def _document(report: "Report") -> dict[str, object]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import client_of, own_cell
 from hrc_cell.errors import InputError
 
 
@@ -34,7 +34,7 @@ def stop_test(
     """
     from hrc_cell.cell.load import load_cell
     from hrc_cell.launching.plan import checked_namespace
-    from hrc_cell.nodes.client import CellClient, running_cell
+    from hrc_cell.nodes.client import running_cell
     from hrc_cell.nodes.stop_test import StopTest
     from hrc_cell.safety.stop_test import time_to_enter
     from hrc_cell.safety.stopping import stopping_time
@@ -50,7 +50,7 @@ def stop_test(
     joint = joint or loaded.robot.joints[0]
     with ExitStack() as stack:
         if running:
-            client = stack.enter_context(CellClient(checked_namespace(namespace)))
+            client = stack.enter_context(client_of(namespace))
         else:
             log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "nodes.log"
             client = stack.enter_context(own_cell({"cell": cell, "robot": robot}, log))

@@ -1,4 +1,4 @@
-"""A simulated cell that a command starts for itself, and ends."""
+"""A command's cell: one that is running, or a simulated one that it starts and ends itself."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from hrc_cell.nodes.client import CellClient
 
 INTERRUPTED = 130
+
+
+def client_of(namespace: str) -> "CellClient":
+    """For a `with` block beside the cell that runs in that namespace."""
+    from hrc_cell.launching.plan import checked_namespace
+    from hrc_cell.nodes.client import CellClient
+
+    return CellClient(checked_namespace(namespace))
 
 
 def cut_off(arguments: Mapping[str, str], folder: Path) -> dict[str, str]:

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json
 from hrc_cell.errors import InputError
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.nodes.survey import Survey
@@ -16,7 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def status(
-    namespace: Annotated[str, typer.Option(help="The cell's ROS namespace.")] = "",
+    namespace: NamespaceOption = "",
     timeout: Annotated[float, typer.Option(help="Seconds to wait for a silent node.")] = 4.0,
     as_json: JsonOption = False,
 ) -> None:
@@ -72,7 +74,7 @@ def _result(found: "Survey", namespace: str) -> dict[str, Any]:
 
 
 def _text(found: "Survey", result: dict[str, Any]) -> str:
-    from hrc_cell.view.status import activity, printable
+    from hrc_cell.view.status import activity
 
     rows = [("State", result["title"]), ("Why", result["why"])]
     if found.safety and found.safety.closed_stations:

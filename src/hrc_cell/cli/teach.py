@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hrc_cell.cli.jog import ArmOption, FileOption
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.cli.safety import NamespaceOption
+from hrc_cell.cli.session import client_of
 from hrc_cell.errors import InputError
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.nodes.teaching import WatchedArm
@@ -36,15 +38,13 @@ class Kind(StrEnum):
 
 @contextmanager
 def _watched(namespace: str, arm: str, cell: Path | None) -> Iterator["WatchedArm"]:
-    from hrc_cell.launching.plan import checked_namespace
-    from hrc_cell.nodes.client import CellClient
     from hrc_cell.nodes.teaching import WatchedArm
 
     # As Ctrl-C does, so that a closed terminal does not leave the arm in hand guiding.
     endings = signal.SIGTERM, signal.SIGHUP
     before = {number: signal.signal(number, signal.default_int_handler) for number in endings}
     try:
-        with CellClient(checked_namespace(namespace)) as client:
+        with client_of(namespace) as client:
             yield WatchedArm(client, arm, cell)
     finally:
         for number, handler in before.items():
@@ -52,8 +52,6 @@ def _watched(namespace: str, arm: str, cell: Path | None) -> Iterator["WatchedAr
 
 
 def _until_enter(watched: "WatchedArm", *, guided: bool) -> None:
-    from hrc_cell.view.status import printable
-
     while not select.select([sys.stdin], [], [], 0.1)[0]:
         if watched.cut:
             return
@@ -134,7 +132,6 @@ def show(cell: CellFileArgument, as_json: JsonOption = False) -> None:
     """List a cell file's poses and paths, with the tool point's place in the world."""
     from hrc_cell.cell.load import load_cell
     from hrc_cell.commissioning.teaching import summary
-    from hrc_cell.view.status import printable
 
     rows = summary(load_cell(cell))
     if as_json:

@@ -4,10 +4,11 @@ from typing import Annotated, Any
 
 import typer
 
+from hrc_cell.cli.options import NamespaceOption
 from hrc_cell.cli.output import JsonOption, print_json, say
-from hrc_cell.cli.safety import NamespaceOption
 from hrc_cell.errors import RefusedError
 from hrc_cell.teleop.words import ENERGIES
+from hrc_cell.text import printable
 
 app = typer.Typer(no_args_is_help=True, help="Teleoperation: engage, release, and see why not.")
 _LONGEST_ENGAGING = 10.0
@@ -20,18 +21,13 @@ def _client(namespace: str) -> Any:
     return CellClient(checked_namespace(namespace))
 
 
-def _printable(text: str) -> str:
-    """A reason may come from another host."""
-    return "".join(c if c.isprintable() else " " for c in text)
-
-
 @app.command()
 def engage(namespace: NamespaceOption = "") -> None:
     """Couple the follower to the leader, each where it is. Hold the dead-man switch first."""
     with _client(namespace) as client:
         engaged, reason = client.trigger("teleop/engage", _LONGEST_ENGAGING, ask_again=False)
     if not engaged:
-        raise RefusedError(f"not engaged: {_printable(reason)}")
+        raise RefusedError(f"not engaged: {printable(reason)}")
     say("Engaged. Letting go of the dead-man switch ends it.")
 
 
@@ -65,7 +61,7 @@ def status(namespace: NamespaceOption = "", as_json: JsonOption = False) -> None
         lines += [f"the last session ended: {side['reason']}"] * bool(side["reason"])
         lines += [f"round trip: {side['round_trip_ms']:.0f} ms"] * bool(side["round_trip_ms"])
         lines.append(", ".join(f"{n.replace('_', ' ')} {side[f'{n}_j']:.3f} J" for n in ENERGIES))
-        typer.echo("\n  ".join(map(_printable, lines)))
+        typer.echo("\n  ".join(map(printable, lines)))
 
 
 def _side(state: Any) -> dict[str, Any]:

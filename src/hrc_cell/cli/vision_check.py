@@ -116,7 +116,7 @@ def _hints(client: "CellClient", source: str) -> list[str]:
 
 
 def _text(result: dict[str, Any]) -> str:
-    from hrc_cell.view.status import printable
+    from hrc_cell.text import printable
 
     rows = [("Source", result["source"])]
     if "width" in result:

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from hrc_cell.cli.output import JsonOption, print_json
-from hrc_cell.cli.wire_arguments import check_outputs, whole_numbers
+from hrc_cell.cli.wire_options import whole_numbers
+from hrc_cell.files import check_outputs
 
 
 def calibrate(

@@ -8,16 +8,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from hrc_cell import wire
+from hrc_cell.cli.options import require_png
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.wire_arguments import check_outputs, require_png, whole_numbers
 from hrc_cell.cli.wire_options import (
     MmPerPxOption,
     RingInnerMmOption,
     RingThicknessMmOption,
     WireMmOption,
+    whole_numbers,
 )
 from hrc_cell.errors import InputError
-from hrc_cell.files import new_folder, write_atomic
+from hrc_cell.files import check_outputs, new_folder, write_atomic
 from hrc_cell.wire.game import DEFAULT_MARGIN, Game, MotionLimits
 
 if TYPE_CHECKING:

@@ -1,5 +1,6 @@
 """`hrc wire train`."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 from statistics import fmean
@@ -8,10 +9,10 @@ from typing import Annotated, Literal
 import typer
 
 from hrc_cell import wire
+from hrc_cell.cli.options import require_png
 from hrc_cell.cli.output import JsonOption, print_json, progress
-from hrc_cell.cli.wire_arguments import check_outputs, require_png
 from hrc_cell.cli.wire_options import RingInnerMmOption, RingThicknessMmOption, WireMmOption
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, write_atomic
 from hrc_cell.wire.game import TRAINING_WIRES, Game
 
 
@@ -47,7 +48,7 @@ def train(
         print_json({"table": str(out), "planner": planner, "states": table.states, "curve": points})
         return
     typer.echo("Wires learnt   Share of each new wire played without training")
-    group = -(-wires // 10)
+    group = math.ceil(wires / 10)
     for first in range(0, wires, group):
         shares = [lesson.success for lesson in lessons[first : first + group]]
         typer.echo(f"{first:>12}   {100 * fmean(shares):5.1f} %")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hrc_cell.cell.load import Cell, Limb
-from hrc_cell.cell.places import misfit
+from hrc_cell.cell.load import Cell
+from hrc_cell.cell.places import arm_of, misfit
 from hrc_cell.cell.scene import tcp_frame
 from hrc_cell.commissioning import editing
 from hrc_cell.errors import InputError
@@ -61,7 +61,7 @@ class Probe:
     """One arm, as an instrument that touches points."""
 
     def __init__(self, cell: Cell, arm: str) -> None:
-        self.cell, self.limb = cell.view(arm), _limb(cell, arm)
+        self.cell, self.limb = cell.view(arm), cell.view(arm).own_limb(arm)
         self._model = Kinematics(self.cell.urdf, self.limb.joints)
         self.columns: Columns = {f"q{n}": (name,) for n, name in enumerate(self.limb.joints, 1)}
 
@@ -91,7 +91,7 @@ class Probe:
                 raise InputError(f"the pose {name} is given twice. Give each once.")
             if problem := misfit(self.cell, poses[name]):
                 raise InputError(f"{problem}.")
-            if (owner := _limb(self.cell, poses[name].arm).name) != self.limb.name:
+            if (owner := arm_of(self.cell, poses[name])) != self.limb.name:
                 raise InputError(f"the pose {name} is for {owner}. Give --arm {owner}.")
             self._require_fit(poses[name].joints, f"the pose {name}")
         return Samples(np.array([poses[name].joints for name in names]), list(names))
@@ -116,8 +116,3 @@ def plain(pose: Array) -> dict[str, list[float]]:
     """As a cell file has it, to a micrometre and a microradian."""
     xyz, rpy = (values.round(6) + 0.0 for values in (pose[:3, 3], rpy_of(pose)))
     return {"xyz": xyz.tolist(), "rpy": rpy.tolist()}
-
-
-def _limb(cell: Cell, arm: str) -> Limb:
-    view = cell.view(arm)
-    return view.limb("" if arm == view.arm.name else arm)

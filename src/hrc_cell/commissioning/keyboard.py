@@ -80,7 +80,8 @@ class Keyboard:
                 self._arrow(_SIGNS[name], event, now)
             elif event != _RELEASE:
                 self.hold, self._sign = None, 0
-                typed += [name] * (name != "away")
+                if name != "away":
+                    typed.append(name)
         if self.hold and now - self._times[-1] > _LONGEST_DELAY:
             self.hold = None
         if self.hold and self.reports_releases:

@@ -148,7 +148,7 @@ def _taught(cell: Cell) -> Iterator[tuple[Remark, Trace | None]]:
                 raise InputError(f"{problem}.")
             if arm not in checks:
                 view = cell.view(arm)
-                checks[arm] = _Check(view, view.limb("" if arm == view.arm.name else arm))
+                checks[arm] = _Check(view, view.own_limb(arm))
             verdict, message, points = checks[arm].judge(rows)
         except InputError as error:
             yield Remark("failed", subject, str(error)), None

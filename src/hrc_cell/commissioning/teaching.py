@@ -25,6 +25,8 @@ TURN_PER_METRE = 5.0
 """For each metre of that tolerance, a joint may be off by this many rad."""
 MOST_POINTS = 2000
 _DECIMALS = 6
+_LEAST_MOTION = 0.001
+"""rad, of the joint that moves most."""
 
 
 def thinned(samples: Array, kinematics: Kinematics, frame: str, tolerance: float) -> Array:
@@ -97,7 +99,7 @@ class Teacher:
     def thin(self, samples: Sequence[Array], tolerance: float = TOLERANCE) -> Array:
         """The points to store for a recording."""
         rows = np.array(samples).round(_DECIMALS)
-        if len(rows) < 2 or np.ptp(rows, axis=0).max() < TURN_PER_METRE * TOLERANCE / 5:
+        if len(rows) < 2 or np.ptp(rows, axis=0).max() < _LEAST_MOTION:
             raise RefusedError("the arm did not move, so there is no path to store.")
         return thinned(rows, self.kinematics, tcp_frame(self.arm), tolerance)
 

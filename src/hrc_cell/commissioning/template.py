@@ -31,7 +31,8 @@ def new_cell(path: Path, robot: str = "", driver: str = "sim", mounting: str = "
     usual = usual_robot(driver)
     loaded = load_robot(robot := robot or usual)
     if robot not in ROBOTS:
-        robot = json.dumps(os.path.relpath(Path(robot).resolve(), path.parent.resolve()))
+        relative = os.path.relpath(Path(robot).resolve(), path.parent.resolve())
+        robot = json.dumps(relative, ensure_ascii=False)  # JSON's quoting is YAML's too.
     base, bearer = _mount(loaded, mounting)
     front, rear = (f"{{xyz: {_list(p.xyz)}, rpy: {_list(p.rpy)}}}" for p in PLACEHOLDER_SCANNERS)
     parts = {

@@ -46,7 +46,9 @@ class PayloadFit:
 def check_sensor(cell: Cell, limb: Limb) -> None:
     """Raise unless this arm's `wrench_raw` shows the weight of its tool."""
     if limb.tool is None:
-        raise InputError(f"'{limb.name}' has no tool. Give it one under 'arms[0].tools'.")
+        raise InputError(
+            f"'{limb.name}' has no tool. Give it one under 'arms[{cell.index}].tools'."
+        )
     if not cell.wrench_source:
         raise InputError("the cell has no force sensing. Add 'force: {}' to its arm.")
     if cell.wrench_source == "motor_torque":

@@ -1,7 +1,6 @@
 """What an identification tells its user, and the file that it leaves."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +8,7 @@ import numpy as np
 import yaml
 
 from hrc_cell.cell.load import Cell, Limb
-from hrc_cell.errors import InputError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, write_atomic
 from hrc_cell.identify.coupling import AXES, CouplingFit
 from hrc_cell.identify.friction import FOLDS, SLOW, FrictionFit
 from hrc_cell.identify.friction_checks import rms
@@ -18,6 +16,7 @@ from hrc_cell.identify.payload import PayloadFit
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.trajectory import Waypoints
 from hrc_cell.settings import Settings
+from hrc_cell.text import printable
 
 
 class Report(NamedTuple):
@@ -36,23 +35,12 @@ class Report(NamedTuple):
         return f"{self.kind}: {json.dumps(str(path.absolute()), ensure_ascii=False)}"
 
 
-def check_output(path: Path, *, overwrite: bool) -> None:
-    """Raise if the result could not be written, so that no motion is made in vain."""
-    if os.path.isdir(path):  # noqa: PTH112 (it never raises)
-        raise InputError(f"{path} is a folder. Give --output a file.")
-    if os.path.lexists(path) and not overwrite:
-        raise InputError(f"{path} exists. Give another --output, or --overwrite.")
-    if not os.access(f"{path.parent}/", os.W_OK | os.X_OK):
-        raise InputError(f"{path}: cannot write here. Choose a writable folder that exists.")
-
-
 def save(report: Report, path: Path, origin: str, *, overwrite: bool) -> None:
     """`origin` says where the data came from."""
-    check_output(path, overwrite=overwrite)
+    check_outputs([path], overwrite=overwrite)
     data = report.result.model_dump(mode="json", exclude_none=True, exclude_unset=True)
     text = yaml.safe_dump(data, sort_keys=False, default_flow_style=None, width=120)
-    comment = "".join(letter if letter.isprintable() else "?" for letter in origin)
-    write_atomic(path, f"# Identified from {comment}.\n{text}".encode())
+    write_atomic(path, f"# Identified from {printable(origin)}.\n{text}".encode())
 
 
 def announcement(waypoints: Waypoints, top_speed: float) -> list[str]:
@@ -97,7 +85,7 @@ def friction_report(fit: FrictionFit, cell: Cell) -> Report:
         name: dict(zip(("before_nm", "held_out_nm", "held_out_slow_nm"), error, strict=True))
         for name, error in fit.errors.items()
     }
-    return Report("dynamics", "arms[0].force", fit.dynamics, lines, {"errors": errors})
+    return Report("dynamics", f"arms[{cell.index}].force", fit.dynamics, lines, {"errors": errors})
 
 
 def payload_report(fit: PayloadFit, cell: Cell, limb: Limb) -> Report:
@@ -121,7 +109,7 @@ def payload_report(fit: PayloadFit, cell: Cell, limb: Limb) -> Report:
         "held_out_max_n": float(fit.force_left.max()),
         "held_out_max_nm": float(fit.torque_left.max()),
     }
-    return Report("payload", f"arms[0].tools[{place}]", payload, lines, figures)
+    return Report("payload", f"arms[{cell.index}].tools[{place}]", payload, lines, figures)
 
 
 def coupling_report(fit: CouplingFit) -> Report:

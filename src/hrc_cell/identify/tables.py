@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from hrc_cell.errors import InputError
 from hrc_cell.identify.coupling import AXES
@@ -53,9 +54,7 @@ def read_poses(path: Path) -> AtRest:
             f"{path}: the quaternion in row {wrong.argmax() + 1} of the data has the length "
             f"{lengths[wrong][0]:.3g}. Give qx, qy, qz and qw of a unit quaternion."
         )
-    x, y, z, w = rows[:, :4].T / lengths
-    up = 2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)
-    return AtRest(np.column_stack(up), rows[:, 4:])
+    return AtRest(Rotation.from_quat(rows[:, :4]).as_matrix()[:, 2], rows[:, 4:])
 
 
 def read_loads(path: Path) -> tuple[Array, Array]:

@@ -44,7 +44,7 @@ class WatchedArm:
         settings = validate_settings(json.loads(answer.settings), CellFile, "the running cell")
         whole = build_cell(settings, answer.path)
         self.cell = whole.view(name)
-        self.name = self.cell.limb("" if name == self.cell.arm.name else name).name
+        self.name = self.cell.own_limb(name).name
         self.teacher = Teacher(file or Path(answer.path), self.cell, self.name)
         self.recording, self.cut = False, ""
         self._samples: list[Array] = []

@@ -102,7 +102,7 @@ class Archive:
         try:
             path = new_folder(self._folder, time.strftime(f"{kind}_%Y%m%d_%H%M%S"))
         except InputError as error:
-            raise error.__cause__ or error from None
+            raise error.__cause__ or error from None  # The OSError tells a full disk from the rest.
         try:
             bag = BagWriter(path, self._cell_file, notes)
             for channel in self._channels:

@@ -54,13 +54,6 @@ class BagWriter:
         self._file = McapWriter(path / self._file_name, f"hrc_cell {hrc_cell.__version__}")
         self._store_metadata()  # Now as well as at the end, so that it outlives a kill.
 
-    def add_topic(
-        self, topic: str, kind: str, definitions: Mapping[str, str], *, latched: bool
-    ) -> Channel:
-        """As `channel_for`, then `add_channel`."""
-        self.add_channel(channel := channel_for(topic, kind, definitions, latched=latched))
-        return channel
-
     def add_channel(self, channel: Channel) -> None:
         """List a topic, even if nothing is ever written to it."""
         about = {"offered_qos_profiles": _offer(channel.qos), "topic_type_hash": _hash(channel)}

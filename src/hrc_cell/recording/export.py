@@ -6,21 +6,20 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from hrc_cell.errors import InputError
+from hrc_cell.files import check_folder, check_outputs, numbered
 from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.survey import Survey, survey
 from hrc_cell.recording.tables import MAX_ARRAY, Cell, Rows, rows_for
+from hrc_cell.text import as_text
 
 _TIMES = ("time_s", "time_ns")
 MAX_COLUMNS = 16_384 - len(_TIMES)
 """What a spreadsheet can show."""
-# A spreadsheet that is set to other separators starts a new cell after each of them.
-_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[ "\t]{0,200}+[-+=@])|^(?=\s)""")
 Progress = Callable[[str, float], None]
 
 
@@ -32,11 +31,6 @@ class Table:
     path: Path
     columns: dict[str, int] = field(default_factory=dict)
     rows: int = 0
-
-
-def as_text(text: str) -> str:
-    """With an apostrophe wherever a spreadsheet could take what follows for a formula."""
-    return _FORMULA.sub("'", text).replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 def export_csv(
@@ -51,15 +45,14 @@ def export_csv(
 
     The bag is read twice, since a late message can bring a new column.
     """
+    check_folder(folder)
     extent = survey(bag, names)
     tables = _lay_out(bag, _rows(bag, extent, "finding the columns", progress), folder)
     if not tables:
         raise InputError(" ".join([f"{bag.path}: no topic can be decoded.", *bag.warnings]))
     try:
-        for table in tables.values():
-            if not overwrite and (table.path.exists() or table.path.is_symlink()):
-                raise InputError(f"{table.path} exists. Choose another folder, or --overwrite.")
         folder.mkdir(parents=True, exist_ok=True)
+        check_outputs([table.path for table in tables.values()], [bag.path], overwrite=overwrite)
         with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
             _write(_rows(bag, extent, "writing", progress), tables, Path(scratch), extent)
             for table in tables.values():
@@ -92,9 +85,8 @@ def _lay_out(
         if (topic, part) not in tables:
             stem = re.sub(r"[^A-Za-z0-9]+", "_", f"{topic}/{part}").strip("_")[-200:] or "topic"
             taken = {table.path.name.lower() for table in tables.values()}
-            choices = (f"{stem}.csv" if n == 1 else f"{stem}-{n}.csv" for n in count(1))
-            name = next(name for name in choices if name.lower() not in taken)
-            tables[topic, part] = Table(topic, folder / name)
+            path = next(p for p in numbered(folder, stem, ".csv") if p.name.lower() not in taken)
+            tables[topic, part] = Table(topic, path)
         known = tables[topic, part].columns
         for name in (name for name in columns if name not in known):
             if len(known) == MAX_COLUMNS:

@@ -15,11 +15,12 @@ class FaultWatch:
 
     def cause(self, topic: str, state: str, reason: str) -> str:
         """Of the fault that this state or status is the first to tell of, or an empty string."""
-        if (state != "latched") == (topic in self._free):
+        is_free = state != "latched"
+        if is_free == (topic in self._free):  # Nothing new.
             return ""
-        self._free ^= {topic}
-        ran, self._running = self._running, topic in self._free
-        if self._running or not ran:
+        (self._free.add if is_free else self._free.remove)(topic)
+        ran, self._running = self._running, is_free
+        if is_free or not ran:
             return ""
         cause = cause_of(reason) or "a latched stop"
         return "" if cause.endswith(_ORDERLY) else cause

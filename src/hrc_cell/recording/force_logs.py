@@ -10,10 +10,10 @@ import numpy as np
 from hrc_cell.cell.load import Limb
 from hrc_cell.errors import InputError
 from hrc_cell.identify.logs import MAX_SAMPLES, JointLog, Series
+from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.robot.frames import Array
 
-_JOINT_STATE, _WRENCH = "sensor_msgs/msg/JointState", "geometry_msgs/msg/WrenchStamped"
 _QUANTITIES = {
     "position": "Record a driver that reports it.",
     "velocity": "Record a driver that reports it.",
@@ -92,9 +92,9 @@ def read_tape(
 ) -> Tape:
     """`window` is in s from the first message that is read."""
     tape, first = Tape(limbs), None
-    adders = {_topic(bag, "joint_states", _JOINT_STATE): tape.add_joints}
+    adders = {_topic(bag, "joint_states", kinds.JOINT_STATE): tape.add_joints}
     if wrenches:
-        adders[_topic(bag, f"{limbs[0].name}/wrench_raw", _WRENCH)] = tape.add_wrench
+        adders[_topic(bag, f"{limbs[0].name}/wrench_raw", kinds.WRENCH)] = tape.add_wrench
     for topic, nanoseconds, message in bag.messages(adders):
         first = nanoseconds if first is None else first
         if (elapsed := (nanoseconds - first) / 1e9) > window[1]:

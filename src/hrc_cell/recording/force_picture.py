@@ -11,7 +11,7 @@ from hrc_cell.sim.force_rig import Record
 def contour_picture(runs: Mapping[str, Record], target: float, title: str) -> bytes:
     """A PNG with a column for each surface: the force over the tool's height."""
     figure = Figure(figsize=(11, 5.2), layout="constrained")
-    figure.suptitle(title)
+    figure.suptitle(title, parse_math=False)
     axes = figure.subplots(2, len(runs), sharex="col", sharey="row", height_ratios=(3, 1))
     spread = max(abs(run.force[run.stage == "sliding"] - target).max() for run in runs.values())
     for (above, below), (name, run) in zip(axes.T, runs.items(), strict=True):

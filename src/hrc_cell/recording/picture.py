@@ -123,7 +123,8 @@ def _draw_floor(axes: Axes, cell: Cell, truths: list[Any]) -> None:
     if field := cell.settings.safety.protective_field:
         axes.add_patch(Polygon(field, color=_AMBER, alpha=0.2, label="protective field"))
     for view in cell.views:
-        axes.plot(*view.arm.base.xyz[:2], "o", color="0.25", markersize=10, label=view.robot.name)
+        name = view.robot.name.replace("$", r"\$")  # Or Matplotlib takes it for a formula.
+        axes.plot(*view.arm.base.xyz[:2], "o", color="0.25", markersize=10, label=name)
     axes.plot(
         *_points([truth.ring.position for truth in truths])[:, :2].T, color=_BLUE, label="ring"
     )

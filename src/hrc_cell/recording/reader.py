@@ -24,6 +24,7 @@ from hrc_cell.recording.storage.base import (
     unpack,
 )
 from hrc_cell.recording.storage.folder import find_parts, open_part
+from hrc_cell.text import printable
 
 T = TypeVar("T")
 
@@ -118,7 +119,7 @@ class Bag:
 
     def warn(self, text: str) -> None:
         """Add to `warnings`, once, and as one printable line."""
-        text = "".join(letter if letter.isprintable() else " " for letter in text[:400])
+        text = printable(text[:400])
         if text not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             self.warnings.append(text)
 
@@ -131,7 +132,8 @@ class Bag:
             except InputError:
                 raise
             except DAMAGE as error:
-                problem = f"{path}: cannot read the bag: {getattr(error, 'strerror', error)}."
+                why = getattr(error, "strerror", None) or error
+                problem = f"{path}: cannot read the bag: {why}."
                 self._warn_of(path, f"is left out: {error}")
                 continue
             self._parts.append((path, part))

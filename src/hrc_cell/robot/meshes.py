@@ -50,6 +50,13 @@ def load_mesh(shape: Shape) -> list[MeshPart]:
 def _parse(path: Path, data: bytes) -> list[MeshPart]:
     import trimesh
 
+    class Beside(trimesh.resolvers.FilePathResolver):
+        def absolute(self, name: str) -> Path:
+            """Of a material or a texture. trimesh does without one that is refused here."""
+            if (file := super().absolute(name)).exists():
+                read_bytes(file, MAX_MESH_BYTES, "material")
+            return file
+
     kind = path.suffix.lower()[1:]
     if kind == "obj" or (kind == "stl" and not _is_binary_stl(data)):
         data = _plain_lines(data, path)
@@ -59,7 +66,7 @@ def _parse(path: Path, data: bytes) -> list[MeshPart]:
             # Like RViz, take the file's unit and ignore its up axis.
             unit = parse_xml(data).find("asset/unit")
             metres = 1.0 if unit is None else float(unit.get("meter", "1"))
-        resolver = trimesh.resolvers.FilePathResolver(str(path))
+        resolver = Beside(str(path))
         scene = trimesh.load_scene(io.BytesIO(data), file_type=kind, resolver=resolver)
         parts = [
             MeshPart(np.array(mesh.vertices) * metres, np.array(mesh.faces), _colour(mesh.visual))
@@ -91,10 +98,8 @@ def _plain_lines(data: bytes, path: Path) -> bytes:
     if comma := re.search(rb"\n(v|vertex) [^\n#,]*\d,\d", b"\n" + data):
         line = data.count(b"\n", 0, comma.start()) + 1
         raise InputError(f"{path}:{line}: this has decimal commas. Export it with decimal points.")
-    if (
-        path.suffix.lower() == ".stl"
-        and b"vertex" in data.lower().rpartition(b"endsolid")[2].partition(b"\n")[2]
-    ):
+    low = data.lower() if path.suffix.lower() == ".stl" else b""
+    if low.rfind(b"\nvertex") > low.rfind(b"endsolid"):
         raise InputError(f"{path}: the mesh is cut off. Copy it, or export it again.")
     return data
 

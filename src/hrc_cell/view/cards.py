@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from html import escape
 
+from hrc_cell.text import printable
 from hrc_cell.view.floor import GREY, state_colour
-from hrc_cell.view.status import Arm, Explanation, activity, printable
+from hrc_cell.view.status import Arm, Explanation, activity
 
 STYLE = f"""<style>
 .hrc {{ margin: 0 .75em .6em; font-size: 14px; line-height: 1.4; color: #e4e6ea;

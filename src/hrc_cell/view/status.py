@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from hrc_cell.safety.real_arm import FIRST_RUN
+from hrc_cell.text import printable
 
 UNKNOWN = "unknown"
 """Stands for the state of a node that is silent."""
@@ -86,11 +87,6 @@ def jog_note(status: Arm | None, arm: str) -> str:
     if status.source and status.source != f"{arm}/jog":
         return f"{status.source} commands the arm. End that first."
     return status.reason
-
-
-def printable(text: str) -> str:
-    """Text from a message, without the characters that would steer a terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _why_and_next(

@@ -59,8 +59,7 @@ class Abb(DriverSettings):
                 f"{robot.name} is none. Use the robot yumi."
             )
         if arm.force is not None:
-            source = robot.senses if arm.force.source == "auto" else arm.force.source
-            if source != "motor_torque":
+            if arm.wrench_source(robot) != "motor_torque":
                 raise InputError("it reads only motor torques. Set 'force.source: motor_torque'.")
             if self.torque_scale is None and arm.robot_ip and not arm.simulated:
                 raise InputError(

@@ -81,8 +81,7 @@ class Fri(DriverSettings):
         """It takes torques only in a torque session."""
         if len(robot.joints) != JOINTS or len(robot.chains) != 1:
             raise InputError(f"FRI drives one arm of seven joints, and {robot.name} is none.")
-        source = arm.force and (robot.senses if arm.force.source == "auto" else arm.force.source)
-        if source in ("flange_sensor", "motor_torque"):
+        if (source := arm.wrench_source(robot)) in ("flange_sensor", "motor_torque"):
             raise InputError(
                 f"FRI carries no {source}. Set 'force.source' to external_torque or joint_torque."
             )

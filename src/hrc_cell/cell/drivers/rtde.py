@@ -78,12 +78,10 @@ class Rtde(DriverSettings):
 
     def adapt(self, robot: Robot, arm: "Arm") -> Robot:
         """With the controller's period, and the arm's own kinematics."""
-        nominal_table(robot)
+        nominal_table(robot)  # Refuses a robot that is not built like a UR.
         series = self.series_of(robot)
         if arm.force:
-            _check_force(
-                arm, robot.senses if arm.force.source == "auto" else arm.force.source, series
-            )
+            _check_force(arm, arm.wrench_source(robot), series)
         if self.calibration:
             robot = calibrated(robot, self.calibration.table)
         return replace(robot, period=_PERIODS[series], torque_control=False)

@@ -1,7 +1,6 @@
 """The cell that was recorded, and the one that is replayed."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Any
 from hrc_cell.cell.load import Cell, build_cell, cell_path
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError
-from hrc_cell.settings import load_settings, validate_settings
+from hrc_cell.settings import load_settings, parse_settings, validate_settings
 
 _RECORDED = "the bag's cell file"
 _SAME_LAYOUT = (
@@ -75,13 +74,7 @@ def compared(cell: Cell, baseline: CellFile, recorded_text: str | None) -> Cells
 
 
 def _parse(text: str) -> CellFile:
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as file:
-        file.write(text)
-        file.flush()
-        try:
-            return load_settings(Path(file.name), CellFile, "cell file")
-        except InputError as error:
-            raise InputError(str(error).replace(file.name, _RECORDED)) from error
+    return parse_settings(text, Path(_RECORDED), CellFile, "cell file")
 
 
 def _layout(settings: CellFile) -> dict[str, object]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hrc_cell.errors import InputError
+from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.replay.cells import Cells, choose
 from hrc_cell.recording.replay.core import Core
@@ -23,7 +24,6 @@ from hrc_cell.recording.steps import delay_of
 CORES: dict[str, type[Core]] = {
     core.name: core for core in (SafetyReplay, ServoReplay, WireReplay, VisionReplay)
 }
-STEP_LOG = "hrc_cell/msg/StepLog"
 _HELD_BACK = 10**9
 """ns by which a log is read behind the bag, since a scan may be stored after its step."""
 
@@ -97,7 +97,7 @@ def _logs(bag: Bag) -> list[str]:
     """The step logs of one cell. Each is named NAMESPACE/CORE/steps."""
     spaces: dict[str, list[str]] = {}
     for topic, kind in sorted(bag.topics.items()):
-        if kind == STEP_LOG:
+        if kind == kinds.STEP_LOG:
             spaces.setdefault("/" + "/".join(topic.strip("/").split("/")[:-2]), []).append(topic)
     if not spaces:
         raise _lacking(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrc_cell.errors import InputError
+from hrc_cell.recording import kinds
 from hrc_cell.recording.replay.cells import Cells
 from hrc_cell.recording.replay.core import Core, Event, MissingInputError, Row
 from hrc_cell.safety import log
@@ -34,7 +35,7 @@ class SafetyReplay(Core):
     name, marker = "safety", "closed_stations"
     exact = ("state", "closed_stations", "acknowledged_latch")
     reports = ("Reason",)
-    hears = ("sensor_msgs/msg/LaserScan",)
+    hears = (kinds.SCAN,)
     interlock: Interlock
 
     def __init__(self, cells: Cells) -> None:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from hrc_cell.recording.replay.result import CoreResult, Gap, Result
+from hrc_cell.text import printable
 
 _MOST_LINES = 12
 _OPEN_LOOP = (
@@ -23,7 +24,7 @@ def describe(result: Result) -> str:
     for core in result.cores:
         lines += _core(core)
     lines += [*result.notes, _conclusion(result)]
-    return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)
+    return "\n".join(map(printable, lines))
 
 
 def document(result: Result) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from hrc_cell.errors import InputError
+from hrc_cell.recording import kinds
 from hrc_cell.recording.replay.compare import Comparison, in_short
 from hrc_cell.recording.replay.core import Core, Event, MissingInputError, Row
 from hrc_cell.recording.replay.result import CoreResult, Difference, Gap
 from hrc_cell.servo.link import LOG_VERSION
 
 MOST_DECISIONS = 200
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 class Track:
@@ -43,7 +43,7 @@ class Track:
             )
         try:
             steps = self._read(message)
-        except _MALFORMED as error:
+        except kinds.MISFIT as error:
             # The next message shows which steps these were. If none comes, this gap stands.
             at = self._next or 0
             self.result.gaps.append(
@@ -100,7 +100,7 @@ class Track:
                 raise
             except MissingInputError as missing:
                 self._lose(number, str(missing), lead_in=missing.lead_in)
-            except _MALFORMED as error:
+            except kinds.MISFIT as error:
                 self._lose(number, f"its inputs cannot be read: {error!r:.200}", lead_in=False)
             else:
                 self._compare(number, row, events, inputs)
@@ -115,7 +115,7 @@ class Track:
             raise
         except MissingInputError as missing:
             self._wait(str(missing), lead_in=missing.lead_in)
-        except _MALFORMED as error:
+        except kinds.MISFIT as error:
             self._wait(f"the state before them cannot be taken up: {error!r:.200}", lead_in=False)
         else:
             self._waiting = None

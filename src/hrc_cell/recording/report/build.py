@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hrc_cell.errors import InputError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, write_atomic
 from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.report.page import page
@@ -41,6 +41,7 @@ def write_report(bag: Path, out: Path) -> None:
     Raises:
         InputError: The bag cannot be read, or `out` exists or cannot be written.
     """
+    check_outputs([out])
     if out.exists():
         raise InputError(f"{out} exists. Choose another name for the report.")
     with Bag(bag) as opened:

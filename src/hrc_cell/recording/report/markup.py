@@ -3,13 +3,14 @@
 import html
 from collections.abc import Collection, Iterable, Sequence
 
+from hrc_cell.text import printable
+
 _LONGEST_TEXT = 500
 
 
 def escape(text: str) -> str:
     """Shortened, and without characters that hide or reorder the text around them."""
-    shown = "".join(c if c.isprintable() else " " for c in text[:_LONGEST_TEXT])
-    return html.escape(shown + "…" * (len(text) > _LONGEST_TEXT))
+    return html.escape(printable(text[:_LONGEST_TEXT]) + "…" * (len(text) > _LONGEST_TEXT))
 
 
 def tag(name: str, content: str = "", /, **attributes: object) -> str:

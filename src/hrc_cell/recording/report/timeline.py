@@ -119,7 +119,8 @@ class SafetyStates(States):
     def take(self, time: float, received: int, message: Any) -> None:
         """One SafetyState."""
         super().take(time, received, message)
-        self._stops += message.state == "monitored_stop" != self._state
+        if message.state == "monitored_stop" and self._state != "monitored_stop":
+            self._stops += 1
         self._state = message.state
         self.sheet.add(self._scale, "allowed", time, 100 * message.speed_scale)
 

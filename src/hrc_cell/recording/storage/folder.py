@@ -14,7 +14,7 @@ from hrc_cell.recording.storage.base import MAX_METADATA, ZSTD_MAGIC, Storage, W
 METADATA, METADATA_KEY = "metadata.yaml", "rosbag2_bagfile_information"
 MAX_UNPACKED = 32 * 2**30
 """Bytes in one file that was compressed as a whole, and so is unpacked to a temporary folder."""
-_PART = re.compile(r"[^.].*\.(mcap|db3|bag|bag\.active)(\.zstd)?", re.DOTALL)
+_PART = re.compile(r"[^.].*\.(mcap|db3|bag|bag\.active)(\.zstd)?", re.DOTALL | re.IGNORECASE)
 _ADVICE = "Give a rosbag2 folder, or a .mcap, .db3 or .bag file."
 
 
