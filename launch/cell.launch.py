@@ -7,4 +7,4 @@ from hrc_cell.launching.description import describe
 
 def generate_launch_description() -> LaunchDescription:
     """`hrc launch cell` starts the same nodes."""
-    return describe("cell")
+    return describe("cell", __file__)

@@ -7,4 +7,4 @@ from hrc_cell.launching.description import describe
 
 def generate_launch_description() -> LaunchDescription:
     """`hrc launch pick_place` starts the same nodes."""
-    return describe("pick_place")
+    return describe("pick_place", __file__)

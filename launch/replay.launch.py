@@ -7,4 +7,4 @@ from hrc_cell.launching.description import describe
 
 def generate_launch_description() -> LaunchDescription:
     """`hrc launch replay` starts the same nodes."""
-    return describe("replay")
+    return describe("replay", __file__)

@@ -7,4 +7,4 @@ from hrc_cell.launching.description import describe
 
 def generate_launch_description() -> LaunchDescription:
     """`hrc launch teleop` starts the same nodes."""
-    return describe("teleop")
+    return describe("teleop", __file__)

@@ -14,6 +14,7 @@ from hrc_cell.cell import plugins
 from hrc_cell.cell.load import load_cell
 from hrc_cell.client import connect, simulate
 from hrc_cell.errors import InputError, StoppedError
+from hrc_cell.launching.overrides import overridden
 from live import PATIENCE, launched, patient
 from pages import blocks, write_files
 
@@ -85,6 +86,14 @@ def cell_file(folder, **arm):
 def test_a_plug_in_that_is_missing_or_broken_is_named(tmp_path, arm, words):
     with pytest.raises(InputError, match=words):
         load_cell(cell_file(tmp_path, **arm))
+
+
+def test_a_controllers_settings_are_parameters(tmp_path):
+    cell = load_cell(cell_file(tmp_path, controllers={"circle": {}}))
+    tuned = overridden(cell, {"arms.arm.controllers.circle.radius": "2e-2"})
+    assert tuned.arm.controllers == {"circle": {"radius": 0.02}}
+    with pytest.raises(InputError, match=r"nearest valid key is '.*circle.radius' \(unit: m"):
+        overridden(cell, {"arms.arm.controllers.circle.raduis": 0.02})
 
 
 def test_a_controller_runs_as_a_mode_and_within_its_limits(tmp_path):

@@ -37,6 +37,11 @@ ARGUMENTS = {
     "stand_in": Argument("", "true simulates the cell, behind the driver's own protocol."),
     "full_speed": Argument("", "true lifts the 250 mm/s to which a real arm is held at first."),
     "model": Argument("", "Replaces the cell's vision.model: a file from 'hrc vision train'."),
+    "params_file": Argument(
+        "",
+        "A ROS parameter file whose settings replace the cell file's. One setting can also be an "
+        "argument, such as wire.speed:=0.02.",
+    ),
     "namespace": Argument("", "The ROS namespace of the cell's nodes and topics."),
     "prefix": Argument("", "Names the cell's TF frames PREFIX/FRAME, below the shared 'world'."),
     "rviz": Argument("false", "true opens rviz2 with the shipped configuration."),
@@ -52,12 +57,14 @@ ARGUMENTS = {
 OF_THE_ARM = ("robot", "driver", "robot_ip", "stand_in", "full_speed")
 """These replace settings of every robot, unless they are empty. Each is a parameter too."""
 _VIEWS = ("rviz", "view", "view_address", "view_port")
-_FOR_REPLAY = ("cell", "robot", "model", "namespace", "prefix", *_VIEWS)
+_FOR_REPLAY = ("cell", "robot", "model", "params_file", "namespace", "prefix", *_VIEWS)
 LAUNCHES = {"cell": ARGUMENTS, "replay": {key: ARGUMENTS[key] for key in _FOR_REPLAY}}
 """The arguments of each launch."""
 LAUNCHES["pick_place"] = ARGUMENTS | {
     "cell": Argument("", "A cell file with a 'pick_place' group. Empty: the example for the robot.")
 }
+LINK_ARGUMENTS = {"round_trip_ms": 2000.0, "jitter_ms": 1000.0, "loss": 0.5}
+"""With the most that each may be."""
 TELEOP_ARGUMENTS = {
     "cell": Argument(
         "teleop_pair", "A cell file with 'teleop', or teleop_pair, teleop_yumi or teleop_world."
@@ -69,6 +76,30 @@ TELEOP_ARGUMENTS = {
     "loss": Argument("0", "Likewise: the share of its messages that are lost."),
 }
 LAUNCHES["teleop"] = ARGUMENTS | TELEOP_ARGUMENTS
+
+GROUPS = (
+    *("arms", "camera", "fixtures", "frames", "paths", "pick_place", "poses"),
+    *("safety", "sim", "stations", "teleop", "vision", "wire"),
+)
+"""Of the cell file. An argument or parameter such as `safety.lease` replaces one setting."""
+_OF_EVERY_NODE = {key: ARGUMENTS[key] for key in ("cell", *OF_THE_ARM, "prefix")} | {
+    "arm": Argument("", "The robot that this node serves. Empty: the first.")
+}
+OWN_PARAMETERS = {
+    "recorder": {
+        "folder": Argument("runs", "Where each bag's own folder is made."),
+        "record": Argument("true", "true: record it all. false: only faults."),
+    },
+    "teleop": {key: TELEOP_ARGUMENTS[key] for key in ("side", *LINK_ARGUMENTS)},
+    "view": {key: ARGUMENTS[f"view_{key}"] for key in ("address", "port", "jog")},
+    "vision": {"model": ARGUMENTS["model"]},
+}
+"""By node, what no other has."""
+
+
+def parameters_of(executable: str) -> dict[str, Argument]:
+    """A node's parameters, other than the cell's settings and ROS's own."""
+    return _OF_EVERY_NODE | OWN_PARAMETERS.get(executable, {})
 
 
 class NodePlan(NamedTuple):
@@ -93,6 +124,18 @@ def truth_value(key: str, text: str) -> bool:
     if text.lower() not in {"true", "1", "false", "0"}:
         raise InputError(f"{key}:={text} must be true or false.")
     return text.lower() in {"true", "1"}
+
+
+def link_value(key: str, text: str) -> float:
+    """The value of one of `LINK_ARGUMENTS`."""
+    try:
+        value = float(text or 0)
+    except ValueError:
+        value = -1.0
+    if not 0 <= value <= LINK_ARGUMENTS[key]:
+        most = f"{LINK_ARGUMENTS[key]:g}{' ms' if key.endswith('_ms') else ''}"
+        raise InputError(f"{key}:={text[:80]} must be a number from 0 to {most}.")
+    return value
 
 
 def parse_arguments(words: Iterable[str]) -> dict[str, str]:

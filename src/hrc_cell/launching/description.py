@@ -1,6 +1,8 @@
 """The plan of `hrc launch` as a `LaunchDescription`, for the launch files."""
 
+import difflib
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -14,6 +16,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import (
+    GROUPS,
     LAUNCHES,
     RESPAWN_DELAY,
     NodePlan,
@@ -22,15 +25,18 @@ from hrc_cell.launching.arguments import (
 )
 
 
-def describe(launch: str) -> LaunchDescription:
-    """What `ros2 launch hrc_cell <launch>.launch.py` starts."""
+def describe(launch: str, file: str = "") -> LaunchDescription:
+    """What `ros2 launch hrc_cell <launch>.launch.py` starts. `file` is that file's path."""
     needed: list[Node] = []
 
     def nodes(context: Any) -> list[Node]:
-        given = {key: context.launch_configurations[key] for key in LAUNCHES[launch]}
+        configured = context.launch_configurations
+        given = {key: configured[key] for key in LAUNCHES[launch]}
+        given |= {key: configured[key] for key in configured if _is_a_setting(key)}
         # `ros2 launch` ignores a misspelt argument. Where this file is the one that was launched,
         # every argument on the command line is ours to check.
-        if {"hrc_cell", f"{launch}.launch.py"} <= set(sys.argv):
+        by_path = any(os.path.realpath(word) == os.path.realpath(file) for word in sys.argv if file)
+        if by_path or {"hrc_cell", f"{launch}.launch.py"} <= set(sys.argv):
             given |= parse_arguments(w for w in context.argv if not w.startswith("launch-prefix"))
         actions = [(_node(node), node.optional) for node in _plan(launch, given)]
         needed[:] = [action for action, optional in actions if not optional]
@@ -46,6 +52,12 @@ def describe(launch: str) -> LaunchDescription:
     ]
     handler = RegisterEventHandler(OnProcessExit(on_exit=on_exit))
     return LaunchDescription([*declarations, handler, OpaqueFunction(function=nodes)])
+
+
+def _is_a_setting(key: str) -> bool:
+    """Or a misspelt one. A file that includes ours passes its own arguments on as well."""
+    group, dot, _ = key.partition(".")
+    return bool(dot and difflib.get_close_matches(group, GROUPS, cutoff=0.7))
 
 
 def _plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:

@@ -12,6 +12,9 @@ from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
+from hrc_cell.launching.overrides import as_text, overridden
+from hrc_cell.launching.params_file import ParamsFile
+from hrc_cell.launching.setting_names import SettingNames
 from hrc_cell.launching.teleop import teleop_nodes
 from hrc_cell.launching.viewers import viewers
 from hrc_cell.safety.real_arm import require_fit
@@ -64,22 +67,35 @@ def pick_place_cell(robot: str) -> str:
 def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     """Check the arguments and the cell, and list the nodes in the order in which they end."""
     known = LAUNCHES[launch := checked_launch(launch)]
-    for key in arguments.keys() - known.keys():
+    given = {key: one.default for key, one in (ARGUMENTS | known).items()}
+    given |= {key: value for key, value in arguments.items() if key in known}
+    if launch == "pick_place":
+        given["cell"] = arguments.get("cell") or pick_place_cell(given["robot"])
+    for key in ("stand_in", "full_speed"):
+        given[key] = given[key] and str(truth_value(key, given[key])).lower()
+    cell = load_cell(given["cell"], **{key: given[key] for key in OF_THE_ARM})
+    names, file = SettingNames(cell.settings), ParamsFile(given["params_file"])
+    for key in (key for key in arguments if key not in known and "." not in key):
         if key in ARGUMENTS:
             raise InputError(
                 f"a {launch} starts no driver or recorder, so it takes no '{key}'. Leave it out."
             )
-        raise InputError(
-            f"unknown launch argument '{key}'. The nearest is '{nearest(key, known)}'."
-        )
-    given = {key: one.default for key, one in (ARGUMENTS | known).items()} | dict(arguments)
-    if launch == "pick_place":
-        given["cell"] = arguments.get("cell") or pick_place_cell(given["robot"])
+        near = names.nearest(key, known) if names.has_word(key) else nearest(key, known)
+        raise InputError(f"unknown launch argument '{key[:200]}'. The nearest is '{near}'.")
+    settings = file.settings | {key: value for key, value in arguments.items() if "." in key}
+    if given["model"] and settings.get("vision.model") not in (None, given["model"]):
+        raise InputError("both model and vision.model are given. Keep one.")
+    cell = overridden(cell, settings)
+    nodes = _nodes(launch, cell, given, {key: as_text(value) for key, value in settings.items()})
+    file.check(nodes, names)
+    return nodes
+
+
+def _nodes(
+    launch: str, cell: Cell, given: Mapping[str, str], settings: Mapping[str, str]
+) -> list[NodePlan]:
     namespace = checked_namespace(given["namespace"])
     record = truth_value("record", given["record"])
-    for key in ("stand_in", "full_speed"):
-        given[key] = given[key] and str(truth_value(key, given[key])).lower()
-    cell = load_cell(given["cell"], **{key: given[key] for key in OF_THE_ARM})
     if given["robot_ip"] and cell.arm.simulated:
         what = "the driver is sim" if cell.arm.driver == "sim" else "so is stand_in"
         raise InputError(f"robot_ip is given, but {what}. Leave one of them out.")
@@ -90,6 +106,7 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
         "cell": str(cell_path(given["cell"])),
         **({} if cell.others else {"robot": cell.arm.robot, "driver": cell.arm.driver}),
         "prefix": checked_prefix(given["prefix"]),
+        **settings,
     }
     seeing = shared | _model(cell, given["model"])
     if launch == "replay":

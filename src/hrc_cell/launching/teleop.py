@@ -5,11 +5,8 @@ from collections.abc import Mapping
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.teleop import ROLES, Teleop, roles_of
 from hrc_cell.errors import InputError
-from hrc_cell.launching.arguments import NodePlan, truth_value
+from hrc_cell.launching.arguments import LINK_ARGUMENTS, NodePlan, link_value, truth_value
 from hrc_cell.teleop.words import OF_THE_NODES, Flaws
-
-LINK_ARGUMENTS = {"round_trip_ms": 2000.0, "jitter_ms": 1000.0, "loss": 0.5}
-"""With the most that each may be."""
 
 
 def teleop_of(cell: Cell) -> Teleop:
@@ -34,14 +31,7 @@ def roles_here(settings: Teleop, side: str) -> list[str]:
 
 def flaws_of(cell: Cell, given: Mapping[str, str]) -> Flaws:
     """The simulated link that the arguments ask for."""
-    values = []
-    for key, most in LINK_ARGUMENTS.items():
-        try:
-            values.append(value := float(given.get(key) or 0))
-        except ValueError:
-            value = -1.0
-        if not 0 <= value <= most:
-            raise InputError(f"{key}:={given[key][:80]} must be a number from 0 to {most:g}.")
+    values = [link_value(key, given.get(key, "")) for key in LINK_ARGUMENTS]
     flaws, settings = Flaws(values[0] / 1e3, values[1] / 1e3, values[2]), teleop_of(cell)
     if any(flaws) and (settings.world or not cell.arm.simulated):
         why = "a virtual world has no link" if settings.world else "this cell is real"

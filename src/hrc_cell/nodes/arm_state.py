@@ -16,7 +16,6 @@ from tf2_msgs.msg import TFMessage
 
 from hrc_cell import processes
 from hrc_cell.cell.scene import WORLD, tcp_frame
-from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.msg import ArmStatus, StepLog
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.permit_relay import PermitRelay
@@ -35,7 +34,7 @@ class ArmState:
     """`stream` runs in a thread of its own, paced by the servo."""
 
     def __init__(self, node: CellNode, servo: ServoClient, relay: PermitRelay) -> None:
-        cell, prefix = node.cell, node.text_parameter("prefix", ARGUMENTS["prefix"].description)
+        cell, prefix = node.cell, node.text_parameter("prefix")
         self._node, self._servo, self._relay = node, servo, relay
         self.dispatcher = Dispatcher(servo, self._log_trajectory)
         self._kinematics = Kinematics(cell.urdf, cell.robot.joints)

@@ -9,7 +9,6 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from hrc_cell.drivers.cameras.base import refuse_recording
 from hrc_cell.drivers.cameras.feed import CameraFeed
 from hrc_cell.errors import InputError
-from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.picture_output import PictureOutput
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
@@ -26,7 +25,7 @@ class CameraNode(CellNode):
         if camera.source == "topics":
             raise InputError("the camera's 'source' is topics. Start its own driver instead.")
         refuse_recording(self.cell)
-        prefix = self.text_parameter("prefix", ARGUMENTS["prefix"].description)
+        prefix = self.text_parameter("prefix")
         self._output, self._feed = PictureOutput(self, camera, prefix), CameraFeed(camera)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
         self._pictures, self._faults, self._logged, self._told = 0, 0, "", -math.inf

@@ -47,7 +47,6 @@ class CellClient:
                 f"{name}_{os.getpid()}",
                 namespace=namespace,
                 context=self._context,
-                start_parameter_services=False,
                 enable_rosout=False,
             )
         self.latest: dict[str, Any] = {}

@@ -40,7 +40,7 @@ class Controller(CellNode):
             TrajectoryServer(self, self._state.dispatcher, name, group)
             for name, group in groups.items()
         ]
-        streams, self._streams = side_node(self, f"{self.get_name()}_targets")
+        streams, self._streams = side_node(self, f"_{self.get_name()}_targets")
         dispatcher, prefix = self._state.dispatcher, self.get_parameter("prefix").value
         arms = [(limb, Translator(self.cell, limb, prefix)) for limb in self.cell.limbs]
         self._modes = [ModeServer(self, streams, dispatcher, *arm) for arm in arms]

@@ -53,7 +53,7 @@ def launched_with(client: CellClient) -> dict[str, str]:
 
     def one_of_several() -> bool:
         nodes, here = client.node.get_node_names_and_namespaces(), client.node.get_namespace()
-        return any(name.endswith("_controller_permit") and at == here for name, at in nodes)
+        return any(name.endswith("_controller_permit", 1) and at == here for name, at in nodes)
 
     client.wait(lambda: service.service_is_ready() or one_of_several(), "the controller", 10.0)
     if one_of_several():

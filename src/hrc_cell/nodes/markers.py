@@ -12,7 +12,6 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from hrc_cell.cell.scene import WORLD, tcp_frame
-from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert, vision_feed
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
@@ -40,7 +39,7 @@ class Markers(CellNode):
         self._feed.watch_arms(limb.name for limb in self.cell.all_limbs)
         self._feed.watch_people()
         self._feed.watch_parts()
-        self._prefix = self.text_parameter("prefix", ARGUMENTS["prefix"].description)
+        self._prefix = self.text_parameter("prefix")
         self._kinds, self._fingers = parts.kinds(self.cell), parts.fingers(self.cell)
         teleop = self.cell.settings.teleop
         self._virtual = teleop and LiveProps(teleop, self._feed)

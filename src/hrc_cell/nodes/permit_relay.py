@@ -26,7 +26,7 @@ class PermitRelay:
 
     def __init__(self, owner: CellNode, servo: ServoClient) -> None:
         arm, self._real = owner.cell.arm.name, not owner.cell.arm.simulated
-        self._node, self._executor = side_node(owner, f"{owner.get_name()}_permit")
+        self._node, self._executor = side_node(owner, f"_{owner.get_name()}_permit")
         self._arm, self._servo = arm, servo
         self.reason = ""
         """Why the safety node holds the arm back, as of its last permit."""

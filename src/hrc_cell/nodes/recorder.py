@@ -90,8 +90,7 @@ class Recorder(CellNode):
 
     def __init__(self) -> None:
         super().__init__("recorder")
-        folder = self.text_parameter("folder", "Where each bag's own folder is made.") or "runs"
-        record = self.text_parameter("record", "true: record it all. false: only faults.") or "true"
+        folder, record = self.text_parameter("folder"), self.text_parameter("record")
         if record not in ("true", "false"):
             raise InputError(f"the parameter 'record' must be true or false, not '{record[:80]}'.")
         topics = {

@@ -1,25 +1,30 @@
 """What every node program shares: its parameters, its threads, and an orderly end."""
 
 import gc
+import re
 import sys
 import threading
 import traceback
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from rclpy.utilities import remove_ros_args
 
 from hrc_cell import processes
-from hrc_cell.cell.load import Cell, cell_path, load_cell
+from hrc_cell.cell.load import Cell, cell_path
 from hrc_cell.errors import HrcError, InputError
-from hrc_cell.launching.arguments import ARGUMENTS, OF_THE_ARM
+from hrc_cell.launching.arguments import OWN_PARAMETERS, parameters_of
+from hrc_cell.launching.overrides import LIVE
+from hrc_cell.nodes.parameters import Parameters
 from hrc_cell.nodes.transport import without_shared_memory
 from hrc_cell.safety.real_arm import require_fit
 
@@ -48,19 +53,19 @@ class CellNode(Node):
     def __init__(self, name: str) -> None:
         # The threads of DDS inherit the priority, so that no packet waits behind other work.
         self.realtime = processes.go_realtime(processes.PERMIT_PRIORITY)
-        with without_shared_memory():
-            super().__init__(name)
+        try:
+            with without_shared_memory():
+                super().__init__(name)
+        except ParameterException as error:
+            raise InputError(f"{error}. Give true or false.") from error
         processes.leave_realtime()
         self.ending = threading.Event()
         self.failure: HrcError | None = None
         self._threads: list[threading.Thread] = []
-        given = {
-            key: self.text_parameter(key, ARGUMENTS[key].description)
-            for key in ("cell", *OF_THE_ARM)
-        }
-        self._cell_file = cell_path(given["cell"])
-        arm = self.text_parameter("arm", "The robot that this node serves. Empty: the first.")
-        self.cell: Cell = load_cell(**given).view(arm)
+        self._declared = Parameters(self, name, self._parameter_overrides)
+        self.cell: Cell = self._declared.cell
+        """With the parameters applied. It is replaced when one of them changes."""
+        self._cell_file, arm = cell_path(self.text_parameter("cell")), self.text_parameter("arm")
         if self.serves_one_robot and self.cell.others and not arm:
             names = " or ".join(view.arm.name for view in self.cell.views)
             raise InputError(f"the cell has several robots. Set the parameter 'arm' to {names}.")
@@ -74,13 +79,24 @@ class CellNode(Node):
         require_fit(self.cell, self._cell_file)
         self.add_on_set_parameters_callback(_keep_real_time)
 
-    def text_parameter(self, name: str, description: str) -> str:
-        """Declare a string that cannot change while the node runs; it is empty by default."""
-        descriptor = ParameterDescriptor(description=description, read_only=True)
+    def text_parameter(self, name: str, _description: str = "") -> str:
+        """One of those in `launching.arguments`. None of them changes while the node runs."""
+        return self._declared.text(name)
+
+    def set_parameters_atomically(self, parameter_list: list[Any]) -> Any:
+        """What the parameter services call. rclpy's own checks refuse 2 for 2.0, and say little."""
         try:
-            return str(self.declare_parameter(name, "", descriptor).value)
-        except ParameterException as error:
-            raise InputError(f"the parameter '{name}' must be a string: {error}") from error
+            changes, cell = self._declared.change(parameter_list)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if not changes:
+            return SetParametersResult(successful=True)
+        if (result := super().set_parameters_atomically(changes)).successful:
+            self.cell = self._declared.cell = cell
+            for one in changes:
+                self.get_logger().info(f"{one.name} is now {one.value}")
+            result.reason = " ".join(LIVE[one.name] for one in changes if one.name in LIVE)
+        return result
 
     def now(self) -> float:
         """The ROS time in seconds, for stamps. It can stand still or jump, so it times nothing."""
@@ -131,7 +147,10 @@ def _keep_real_time(parameters: list[Any]) -> Any:
 
 
 def side_node(owner: Node, name: str) -> tuple[Node, SingleThreadedExecutor]:
-    """A bare node beside `owner`, with an executor that some other thread spins."""
+    """A bare node beside `owner`, with an executor that some other thread spins.
+
+    Begin its name with an underscore, or `ros2 param list` waits for services that it lacks.
+    """
     node = Node(
         name,
         context=owner.context,
@@ -145,13 +164,34 @@ def side_node(owner: Node, name: str) -> tuple[Node, SingleThreadedExecutor]:
     return node, executor
 
 
+def start_ros() -> None:
+    """Raises `InputError` for a command line or a parameter file that ROS cannot read."""
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        reason = re.sub(r",? at \S+\.c(pp)?:\d+", "", str(error)).strip()
+        mixed = "Sequence should be of same type" in reason
+        advice = " Give every number in a list a point, or put the list in quotes." * mixed
+        raise InputError(f"ROS cannot start with these arguments: {reason}.{advice}") from error
+    names = {f"{key}:" for kind in OWN_PARAMETERS for key in parameters_of(kind)}
+    remapped = [  # ROS takes these for topics' names.
+        word
+        for before, word in pairwise(sys.argv)
+        if before not in ("-p", "--param") and word.partition("=")[0] in names
+    ]
+    if stray := remove_ros_args()[1:] + remapped:
+        raise InputError(
+            f"'{stray[0][:200]}' would be ignored. Give a parameter as --ros-args -p NAME:=VALUE."
+        )
+
+
 def run_node(build: Callable[[], CellNode]) -> int:
     """Spin a node until a signal comes or it fails. Returns the exit status."""
     stop = processes.StopSignal()
     processes.end_with_parent()
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
+        start_ros()
         node = build()
     except HrcError as error:
         sys.stderr.write(f"{error}\n")

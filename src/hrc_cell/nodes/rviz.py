@@ -6,19 +6,17 @@ from pathlib import Path
 
 import rclpy
 import yaml
-from rclpy.signals import SignalHandlerOptions
 
 from hrc_cell.errors import HrcError
 from hrc_cell.files import write_atomic
-from hrc_cell.launching.arguments import ARGUMENTS
-from hrc_cell.nodes.runtime import CellNode
+from hrc_cell.nodes.runtime import CellNode, start_ros
 from hrc_cell.view.rviz import configuration
 
 
 def _command() -> list[str]:
     """Write the configuration, and return the command line of rviz2."""
     node = CellNode("rviz")
-    prefix = node.text_parameter("prefix", ARGUMENTS["prefix"].description)
+    prefix = node.text_parameter("prefix")
     namespace, sim_time = node.get_namespace(), node.get_parameter("use_sim_time").value
     node.destroy_node()
     folder = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros", "hrc_cell")
@@ -31,9 +29,9 @@ def _command() -> list[str]:
 
 def main() -> int:
     """Returns only if rviz2 cannot be started."""
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         try:
+            start_ros()
             command = _command()
         finally:
             rclpy.try_shutdown()

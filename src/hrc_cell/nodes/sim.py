@@ -18,7 +18,6 @@ from hrc_cell import processes
 from hrc_cell.cell.devices import Scanner
 from hrc_cell.cell.scene import WORLD
 from hrc_cell.errors import InputError
-from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.msg import SafetyInputs, SimTruth
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import LATEST, RELIABLE, CellNode, run_node
@@ -43,7 +42,7 @@ class SimNode(CellNode):
         if not self.cell.arm.simulated:
             raise InputError("a real arm takes no simulated inputs. Start no 'sim' node beside it.")
         self._sim = self.cell.settings.sim
-        self._prefix = self.text_parameter("prefix", ARGUMENTS["prefix"].description)
+        self._prefix = self.text_parameter("prefix")
         self._robots = SimRobots(self)
         self._world, self._physics = self._robots.world, self._robots.own
         self._latest: tuple[float, Truth] | None = None

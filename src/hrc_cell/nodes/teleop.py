@@ -17,8 +17,8 @@ from std_srvs.srv import Trigger
 
 from hrc_cell import processes
 from hrc_cell.cell.scene import WORLD
-from hrc_cell.launching.arguments import TELEOP_ARGUMENTS
-from hrc_cell.launching.teleop import LINK_ARGUMENTS, flaws_of, roles_here, teleop_of
+from hrc_cell.launching.arguments import LINK_ARGUMENTS
+from hrc_cell.launching.teleop import flaws_of, roles_here, teleop_of
 from hrc_cell.msg import TeleopState, TeleopWord
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feed import Feed
@@ -43,10 +43,7 @@ class TeleopNode(CellNode):
 
     def __init__(self) -> None:
         super().__init__("teleop")
-        given = {
-            key: self.text_parameter(key, TELEOP_ARGUMENTS[key].description)
-            for key in ("side", *LINK_ARGUMENTS)
-        }
+        given = {key: self.text_parameter(key) for key in ("side", *LINK_ARGUMENTS)}
         self._settings = settings = teleop_of(self.cell)
         simulated, self._feed, self._inputs = self.cell.arm.simulated, Feed(self), Inputs(settings)
         self._device: DevicePort | None = None

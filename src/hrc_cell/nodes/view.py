@@ -14,7 +14,7 @@ from sensor_msgs.msg import Image, JointState, LaserScan
 
 from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.devices import Scanner
-from hrc_cell.launching.arguments import ARGUMENTS, truth_value
+from hrc_cell.launching.arguments import truth_value
 from hrc_cell.launching.viewers import check_free, listening_place
 from hrc_cell.nodes import vision_feed
 from hrc_cell.nodes.feed import STALE, Feed
@@ -40,7 +40,7 @@ class View(CellNode):
     def __init__(self) -> None:
         super().__init__("view")
         os.nice(_NICENESS)
-        address, port = listening_place(self._place("address"), self._place("port"))
+        address, port = listening_place(self.text_parameter("address"), self.text_parameter("port"))
         check_free(address, port)
         cell, namespace = self.cell, self.get_namespace().rstrip("/")
         replay = self.get_parameter("use_sim_time").value
@@ -51,7 +51,7 @@ class View(CellNode):
         self._scene = Scene(self._server, cell)
         self._buttons = None if replay else Buttons(self, self._answer)
         actions = self._buttons.actions if self._buttons else {}
-        jogs = truth_value("view_jog", self._place("jog")) and not replay
+        jogs = truth_value("view_jog", self.text_parameter("jog")) and not replay
         self._jogger = Jogger(self, (limb.name for limb in cell.all_limbs)) if jogs else None
         self._panel = Panel(self._server, cell, self._scene, actions, self._jogger)
         if self._panel.jog:
@@ -88,10 +88,6 @@ class View(CellNode):
         self._server.flush()
         time.sleep(2 * _PERIOD)
         self._server.stop()
-
-    def _place(self, name: str) -> str:
-        default, description = ARGUMENTS[f"view_{name}"]
-        return self.text_parameter(name, description) or default
 
     def _answer(self, text: str, urgent: bool) -> None:
         self._panel.answer(text, urgent)

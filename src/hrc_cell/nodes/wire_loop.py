@@ -120,6 +120,8 @@ class WireLoop(CellNode):
         self._report(handle, "tracing the wire", 0.0)
         self._publish_photo(photo)
         game = Planning(file, scale, goal.seed, goal.ends_at_border, joints.tolist())
+        if (board := self.cell.settings.wire) and board.speed != self._motion.board.speed:
+            game.speed = board.speed
         try:
             self._plan(handle, photo, game)
         except (InputError, RefusedError) as error:
@@ -141,6 +143,7 @@ class WireLoop(CellNode):
             seed=game.seed,
             ends_at_border=game.ends_at_border,
             progress=lambda stage, fraction: self._report(handle, stage.lower(), fraction),
+            speed=game.speed,
         )
         self._report(handle, "checking the arm's motion", 0.0)
         poses = self._motion.ring_poses(plan.poses)

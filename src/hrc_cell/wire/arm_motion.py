@@ -116,10 +116,11 @@ class ArmMotion:
         seed: int = 0,
         ends_at_border: bool = False,
         progress: Progress | None = None,
+        speed: float | None = None,
     ) -> WirePlan:
         """The ring's pass for a photo that is centred on the board, at `scale` metres per pixel.
 
-        Its poses count from the middle of the photo.
+        Its poses count from the middle of the photo. `speed` takes the place of `wire.speed`.
         """
         trace = trace_wire(photo, scale, self.game.wire_diameter)
         middle = (np.array(photo.shape[1::-1]) - 1) / 2 * scale
@@ -134,7 +135,7 @@ class ArmMotion:
         plan = plan_wire(
             trace,
             self.game,
-            limits=MotionLimits(speed=self.board.speed),
+            limits=MotionLimits(speed=speed or self.board.speed),
             lead=self.lead,
             margin=self.board.margin,
             seed=seed,

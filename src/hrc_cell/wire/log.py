@@ -28,6 +28,8 @@ class Planning:
     seed: int
     ends_at_border: bool
     joints: list[float] = field(default_factory=list)
+    speed: float | None = None
+    """m/s, if `wire.speed` has been changed since the cell was started."""
     plan: "WirePlan | None" = None
     moves: "list[Move]" = field(default_factory=list)
     refusal: HrcError | None = None
@@ -52,6 +54,7 @@ class Planning:
             "ends_at_border": self.ends_at_border,
             "joints": self.joints,
             "photo_base64": base64.b64encode(self.photo).decode(),
+            **({} if self.speed is None else {"speed": self.speed}),
         }
 
     def given(self, step: int) -> list[dict[str, Any]]:

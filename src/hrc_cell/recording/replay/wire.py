@@ -25,9 +25,8 @@ class WireReplay(Core):
             raise InputError("wire/steps has other columns than this release logs.")
         (game,) = (event for event in events if event["kind"] == "Game")
         photo = base64.b64decode(game["photo_base64"])
-        return row, Planning(
-            photo, *(game[k] for k in ("scale", "seed", "ends_at_border", "joints"))
-        )
+        given = (game[key] for key in ("scale", "seed", "ends_at_border", "joints"))
+        return row, Planning(photo, *given, speed=game.get("speed"))
 
     def step(self, inputs: tuple[Row, Planning]) -> tuple[Row, list[Event]]:
         """As the wire_loop node does."""
@@ -37,7 +36,11 @@ class WireReplay(Core):
         try:
             motion, photo = ArmMotion(self.cells.cell), wire.decode_photo(game.photo, "the photo")
             game.plan = plan = motion.plan(
-                photo, game.scale, seed=game.seed, ends_at_border=game.ends_at_border
+                photo,
+                game.scale,
+                seed=game.seed,
+                ends_at_border=game.ends_at_border,
+                speed=game.speed,
             )
             poses = motion.ring_poses(plan.poses)
             game.moves = motion.along(np.array(game.joints), plan.times, poses)
