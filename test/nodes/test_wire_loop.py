@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 import pytest
 from nav_msgs.msg import Path
-from rclpy.action import ActionClient
 
 from cells import changed
 from hrc_cell.action import PlayWire
@@ -33,7 +32,7 @@ def live(tmp_path_factory):
     (folder / "wire.png").write_bytes(picture())
     cell = changed(sim__wire={"photo": folder / "wire.png", "mm_per_px": 0.5})
     with launched(folder, cell) as live:
-        live.game = ActionClient(live.client.node, PlayWire, "wire/play")
+        live.game = live.client.action(PlayWire, "wire/play")
         live.client.watch(Path, "wire/path", LATCHED)
         live.client.reset_simulation()
         live.until(live.game.server_is_ready)

@@ -20,7 +20,6 @@ from geometry_msgs.msg import Wrench, WrenchStamped
 from nav_msgs.msg import Path as PathMessage
 from PIL import Image as Picture
 from playwright.sync_api import expect, sync_playwright
-from rclpy.action import ActionClient
 from rclpy.qos import (
     DurabilityPolicy,
     QoSCompatibility,
@@ -128,7 +127,7 @@ def test_rviz_would_hear_every_topic_and_find_every_frame(live, client):
     displays = {display["Class"].partition("/")[2]: display for display in manager["Displays"]}
     assert displays.keys() == {"Grid", "TF", *TYPES}
 
-    game = ActionClient(live.client.node, PlayWire, "wire/play")  # For a path.
+    game = live.client.action(PlayWire, "wire/play")  # For a path.
     live.until(game.server_is_ready)
     game.send_goal_async(PlayWire.Goal())
     parents, markers, topics = {}, {}, {}

@@ -9,7 +9,6 @@ from types import TracebackType
 from typing import Any, Self
 
 import rclpy
-from rclpy.action import ActionClient
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -19,16 +18,11 @@ from hrc_cell.cell.load import Cell, load_cell
 from hrc_cell.errors import HrcError
 from hrc_cell.launching.arguments import discovery_range
 from hrc_cell.msg import ArmStatus
+from hrc_cell.nodes.action_client import ActionClient
 from hrc_cell.nodes.runtime import LATCHED, LATEST
 from hrc_cell.nodes.transport import without_shared_memory
 
 _POLL, _ASK_AGAIN, _START_UNANSWERED = 0.01, 1.0, 11.0
-
-
-class _ActionClient(ActionClient):
-    """rclpy shows a new client to the spinning executor before it has made the client's lock."""
-
-    _lock = threading.Lock()
 
 
 class CellClient:
@@ -110,7 +104,7 @@ class CellClient:
 
     def action(self, kind: type, name: str) -> Any:
         """A new client of an action."""
-        return _ActionClient(self.node, kind, name)
+        return ActionClient(self.node, kind, name)
 
     def service(self, name: str, kind: type = Trigger) -> Any:
         """The client of a service. Making it early saves time at the call."""

@@ -13,7 +13,7 @@ from control_msgs.action import FollowJointTrajectory
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from numpy.typing import NDArray
-from rclpy.action import ActionClient, ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Bool
@@ -24,6 +24,7 @@ from hrc_cell.cell.scene import BOARD, WORLD
 from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.msg import SafetyState, StepLog
 from hrc_cell.nodes import convert
+from hrc_cell.nodes.action_client import ActionClient
 from hrc_cell.nodes.picture_output import camera_info
 from hrc_cell.nodes.runtime import LATCHED, LATEST, CellNode, run_node
 from hrc_cell.nodes.waiting import Sampler, is_done, result_of
