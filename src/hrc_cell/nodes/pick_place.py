@@ -25,7 +25,7 @@ from hrc_cell.nodes.runtime import LATCHED, CellNode, run_node
 from hrc_cell.pick_place import Sorter, Tally
 
 _TIME_TO_JOIN, _NEWS_OF_A_RESET = 60.0, 0.5
-_FEEDBACK_PERIOD, _TRIAL_LOOK = 1.0, 1.0
+_FEEDBACK_PERIOD = 1.0
 
 
 class PickPlaceNode(CellNode):
@@ -95,7 +95,7 @@ class PickPlaceNode(CellNode):
             reason = cell.safety().reason
             raise RefusedError(f"the cell is stopped: {reason}. Reset it first") from None
         with suppress(NoAnswerError):  # From here, there may be nothing to see.
-            cell.look(_TRIAL_LOOK)  # Nothing moves for a detector that is missing or in training.
+            cell.look()  # Nothing moves for a detector that is missing or in training.
         if handle.is_cancel_requested:  # All that takes a while.
             return
         job = cell.start(sorter.run, goal.parts, once=goal.once, wait_first=goal.wait_first)
