@@ -12,6 +12,7 @@ import atexit
 from pathlib import Path
 
 from hrc_cell.drivers.grippers import Grip
+from hrc_cell.files import home_expanded
 from hrc_cell.planning.terms import Arc, Joint, Line, Speed
 from hrc_cell.scripting.arm import Arm
 from hrc_cell.scripting.cell import Cell
@@ -78,5 +79,5 @@ def simulate(
 
     link = OfflineLink(str(cell), robot, seed)
     if model is not None:
-        link.use_model(Path(model).expanduser())
+        link.use_model(home_expanded(model))
     return Simulation(link)

@@ -176,7 +176,7 @@ def _check_replaceable(path: Path) -> None:
     if os.path.exists(path) and not os.path.isfile(path):
         why = "it is a folder" if os.path.isdir(path) else "it is a pipe or a device"
     elif not _takes_files(folder):
-        why = f"{folder} is {'read-only' if os.path.isdir(folder) else 'no folder that exists'}"
+        why = f"{folder} is {'read-only' if os.path.isdir(folder) else 'not an existing folder'}"
     elif os.path.exists(path) and not os.access(path, os.W_OK):
         why = "it is read-only"
     elif len(os.fsencode(path.name)) > os.pathconf(folder, "PC_NAME_MAX") > 0:

@@ -15,6 +15,8 @@ from hrc_cell.files import read_bytes
 
 MAX_BYTES = 200 * 2**20
 MAX_PIXELS = 65_000_000
+MAX_SENT_BYTES = 64 * 2**20
+"""Of a photo that goes to a running cell in one message."""
 MIN_SIDE = 16
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _DECODER_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error)

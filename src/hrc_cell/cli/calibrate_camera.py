@@ -7,6 +7,7 @@ import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, progress
 from hrc_cell.errors import InputError, RefusedError
+from hrc_cell.files import check_outputs, home_expanded, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.cell.load import Cell
@@ -27,7 +28,6 @@ def board(
 ) -> None:
     """Write a board for a camera's calibration, to be printed at its true size."""
     from hrc_cell.cell.boards import DEFAULT_BOARD, Board
-    from hrc_cell.files import write_atomic
     from hrc_cell.vision.calibration.printing import PAPERS, page
 
     chosen = Board.named(name or DEFAULT_BOARD)
@@ -35,7 +35,7 @@ def board(
         raise InputError(f"--paper is one of {', '.join(PAPERS)}.")
     if (kind := output.suffix[1:].upper()) not in ("PDF", "PNG"):
         raise InputError(f"{output}: give a name that ends in .pdf or .png.")
-    _require_new(output, overwrite=overwrite)
+    check_outputs([output], overwrite=overwrite)
     write_atomic(output, page(chosen, paper.lower(), kind))
     typer.echo(
         f"Wrote {output}: {chosen.name}. Print it at 100 %, measure the line on it, and glue it "
@@ -60,14 +60,13 @@ def intrinsics(
     Exit status 3 means that the photos are refused.
     """
     from hrc_cell.cli.calibrate_camera_report import lens_document, lens_text
-    from hrc_cell.vision.calibration.albums import read_notes
+    from hrc_cell.vision.calibration.albums import NOTES, read_notes
     from hrc_cell.vision.calibration.lens import fit_lens
     from hrc_cell.vision.calibration.lens_files import plain, write_camera_info
 
     target, notes = Target(cell, save=save), read_notes(photos)
     target.require_alike(notes)
-    if output:
-        _require_new(output, overwrite=overwrite)
+    check_outputs([output], [home_expanded(cell), photos / NOTES], overwrite=overwrite)
     album = opened(photos, name, notes)
     target.require_size(album.size)
     fit = fit_lens(album.views, album.size)
@@ -142,11 +141,6 @@ def opened(folder: Path, name: str, notes: "Notes | None") -> "Album":
     chosen = Board.named(name or (notes.board if notes else DEFAULT_BOARD))
     with progress() as report:
         return read_album(folder, chosen, lambda done: report("Finding the board", done))
-
-
-def _require_new(path: Path, *, overwrite: bool) -> None:
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists. Give another name, or --overwrite.")
 
 
 class Target:

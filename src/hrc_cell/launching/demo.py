@@ -10,13 +10,13 @@ from hrc_cell.cell.load import Cell, build_cell, load_cell
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError, RefusedError
 from hrc_cell.files import read_bytes
+from hrc_cell.photo import MAX_SENT_BYTES
 from hrc_cell.robot.kinematics import Kinematics
 from hrc_cell.settings import validate_settings
 from hrc_cell.wire.arm_motion import ArmMotion
 
 DEFAULT_MM_PER_PX = 0.5
 _TURNS = (0, 90, 45, -45, 20, -20, 70, -70)
-MAX_PHOTO_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def prepare(
         say(f"No --mm-per-px is given, so the simulation takes {mm_per_px} mm for each pixel.")
     if not 0 < mm_per_px < math.inf:
         raise InputError(f"--mm-per-px is {mm_per_px:g}. Give a scale above 0.")
-    content = read_bytes(photo, MAX_PHOTO_BYTES, "photo")
+    content = read_bytes(photo, MAX_SENT_BYTES, "photo")
     image = wire.decode_photo(content, str(photo))
     if truth is not None:
         from hrc_cell.sim.true_wire import read_mask

@@ -11,6 +11,7 @@ from hrc_cell.cell.scene import WORLD
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import InputError, TimedOutError
 from hrc_cell.files import read_bytes
+from hrc_cell.photo import MAX_SENT_BYTES
 from hrc_cell.scripting.arm import Arm
 from hrc_cell.scripting.jobs import Job
 from hrc_cell.scripting.link import Link, Look, WireOrder
@@ -21,7 +22,7 @@ from hrc_cell.vision.images import Picture, Rgb
 
 P = ParamSpec("P")
 T = TypeVar("T")
-_LARGEST_PHOTO, _LONGEST_LOOK = 50 * 2**20, 60.0
+_LONGEST_LOOK = 60.0
 
 
 class Cell:
@@ -179,7 +180,7 @@ class Cell:
             raise InputError(f"the seed is {seed!r:.80}. Give 0 to {2**32 - 1}")
         if (photo is None) != (mm_per_px == 0) or (preview_only and photo is None):
             raise InputError("a photo and its mm_per_px go together, and a preview needs them")
-        data = b"" if photo is None else read_bytes(Path(photo), _LARGEST_PHOTO, "photo")
+        data = b"" if photo is None else read_bytes(Path(photo), MAX_SENT_BYTES, "photo")
         if photo is not None and not data:
             raise InputError(f"{photo}: the photo is empty")
         order = WireOrder(data, float(mm_per_px), bool(ends_at_border), bool(preview_only), seed)
