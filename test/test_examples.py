@@ -13,9 +13,11 @@ from pydantic import ValidationError
 
 import commands_reference
 import hrc_cell.client
+from cells import shipped
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.client import Pose, simulate
 from hrc_cell.launching.arguments import LAUNCHES, parse_arguments
+from hrc_cell.launching.setting_names import SettingNames
 from hrc_cell.passivity import ChannelSettings, Side
 from hrc_cell.robot.robot_file import RobotFile
 from pages import DOCS, PAGES, blocks
@@ -24,6 +26,7 @@ from picking import blocks_model, content, written
 COMMANDS = commands_reference.commands()
 RUN_ELSEWHERE = {"client.md", "extending.md", "passivity.md", "running.md", "tutorial.md"}
 NEED_MOVEIT = {"moveit.md"}
+NO_CELL_FILES = {*NEED_MOVEIT, "ros-tools.md"}
 RUN_HERE = {"cameras.md", "channel.md", "commissioning.md", "force.md", "pick-place.md"}
 RUN_HERE |= {"planning.md", "replay.md", "vision.md", "wire.md"}
 
@@ -137,7 +140,7 @@ def check_hrc(words, whole):
         command.make_context(name, rest.copy())
     if name == "hrc launch" and rest and rest[0].islower():
         given = parse_arguments(word for word in rest if ":=" in word)
-        assert given.keys() <= LAUNCHES[rest[0]].keys()
+        assert given.keys() <= {*LAUNCHES[rest[0]], *SettingNames(shipped().settings)}
 
 
 def check_benchmark(words):
@@ -161,7 +164,7 @@ def test_a_wrong_command_would_be_noticed(line):
         check_command(line, whole=False)
 
 
-@pytest.mark.parametrize("page", sorted({p for p in PAGES if blocks(p, "yaml")} - NEED_MOVEIT))
+@pytest.mark.parametrize("page", sorted({p for p in PAGES if blocks(p, "yaml")} - NO_CELL_FILES))
 def test_yaml_has_known_keys_with_values_in_range(page):
     """An example is a part of a file, so it may lack keys, and name things that it leaves out."""
     for data in map(yaml.safe_load, blocks(page, "yaml")):

@@ -10,6 +10,7 @@ from hrc_cell.launching.arguments import GROUPS
 from hrc_cell.launching.overrides import as_text, overridden
 from hrc_cell.launching.plan import plan
 from hrc_cell.launching.setting_names import SettingNames
+from pages import blocks
 
 
 def refusal(work, *arguments):
@@ -103,3 +104,8 @@ def test_a_files_settings_go_to_every_node_in_a_namespace(tmp_path, nodes):
 def test_nothing_in_a_file_is_ignored(tmp_path, text, words):
     (path := tmp_path / "p.yaml").write_text(text)
     assert words in refusal(plan, "cell", {"params_file": str(path)})
+
+
+def test_the_manuals_file_is_taken(tmp_path):
+    (path := tmp_path / "tuned.yaml").write_text(*blocks("ros-tools.md", "yaml"))
+    assert plan("cell", {"params_file": str(path)})[0].parameters["wire.speed"] == "0.02"
