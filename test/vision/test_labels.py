@@ -77,6 +77,12 @@ def lay_out(files):
             {"labels/train/a.txt": YOLO, "data.yaml": "names:\n  1: nut", "images/val/b.png": None},
         ),
         ("train", "train/a.png", {"train/_annotations.coco.json": coco({}, {"iscrowd": 1})}),
+        ("train", "train/a.png", {"train/c.json": coco({"iscrowd": "0"}, {"iscrowd": "1"})}),
+        (
+            ".",
+            "Train/Images/a.png",
+            {"Train/Labels/a.TXT": YOLO, "Classes.TXT": NAMES, "Test/Images/b.png": None},
+        ),
         ("train2017", "train2017/a.png", {"annotations/instances_train2017.json": coco()}),
         (
             "images",
@@ -97,6 +103,14 @@ def test_common_layouts_give_the_same_box(folder, photo, files):
 def test_names_in_a_table_stay_as_they_were_written():
     lay_out({"e\u0301.png": None, "l.csv": CSV.replace("a.png", "é.png").replace("nut", "½ m²")})
     assert read_labels(Path()).photos[0].boxes[0].label == "½ m²"
+
+
+def test_a_class_in_another_case_is_the_same_unless_it_is_a_letter():
+    rows = [f"a.png,200,100,{name},1,1,9,{n + 9}" for n, name in enumerate(["NUT", "nut", *"aA"])]
+    lay_out({"a.png": None, "l.csv": CSV + "\n".join(rows)})
+    labels = read_labels(Path())
+    assert [box.label for box in labels.photos[0].boxes] == ["nut", "nut", "nut", "a", "A"]
+    assert labels.notes == ["The class 'NUT' is taken for 'nut'."]
 
 
 def test_a_photo_with_no_parts_is_not_an_unlabelled_one():

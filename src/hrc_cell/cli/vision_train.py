@@ -15,7 +15,8 @@ from hrc_cell.errors import InputError
 
 if TYPE_CHECKING:
     from hrc_cell.vision.detector import Scores
-    from hrc_cell.vision.labels import Format, Labels
+    from hrc_cell.vision.labels import Labels
+    from hrc_cell.vision.labels.terms import Format
 
 FolderArgument = Annotated[Path, typer.Argument(help="Photos, with their labels in or beside it.")]
 FormatOption = Annotated[
@@ -45,9 +46,10 @@ def train(
     """Learn parts from labelled photos: CSV, Pascal VOC, YOLO or COCO."""
     from hrc_cell.vision import detector
     from hrc_cell.vision.annotating import read_rgb
+    from hrc_cell.vision.detector.model_file import is_model
 
     check_outputs([out])
-    if out.exists() and not detector.is_model(out):
+    if out.exists() and not is_model(out):
         raise InputError(f"{out} is there already, and is not a model. Choose another name.")
     labels = _read(folder, only, ["train", "train2017"], skip_bad=skip_bad)
     counts = Counter(box.label for photo in labels.photos for box in photo.boxes)
@@ -112,7 +114,7 @@ def _read(
     if labels.problems and not skip_bad:
         advice = "Correct the labels above, or leave their photos out with --skip-bad."
         raise InputError("\n".join([*labels.problems, advice]))
-    for line in labels.problems + labels.ignored:
+    for line in labels.problems + labels.notes:
         say(line)
     if not labels.photos:
         raise InputError(

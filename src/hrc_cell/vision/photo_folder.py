@@ -9,6 +9,10 @@ from hrc_cell.errors import InputError
 from hrc_cell.files import write_atomic
 from hrc_cell.vision.images import Rgb
 
+PHOTO_SUFFIXES = (
+    *(".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm"),
+    *(".heic", ".heif", ".avif", ".gif"),  # They cannot be read, and the user is told so.
+)
 _NUMBERED = re.compile(r"photo_(\d{1,9})\b")
 
 

@@ -5,18 +5,19 @@ class and tightens its box.
 """
 
 from hrc_cell.vision.detector.model import Detector
-from hrc_cell.vision.detector.model_file import is_model, load_model, save_model
+from hrc_cell.vision.detector.model_file import load_model, save_model
 from hrc_cell.vision.detector.scoring import ClassScore, Scores, score
 from hrc_cell.vision.detector.training import Trained, train
 from hrc_cell.vision.detector.views import Example
+from hrc_cell.vision.images import Box
 
 __all__ = [
+    "Box",
     "ClassScore",
     "Detector",
     "Example",
     "Scores",
     "Trained",
-    "is_model",
     "load_model",
     "save_model",
     "score",

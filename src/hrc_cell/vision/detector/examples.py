@@ -7,8 +7,9 @@ import numpy as np
 
 from hrc_cell.errors import InputError
 from hrc_cell.vision.detector.boxes import sizes
-from hrc_cell.vision.detector.model import MAX_CLASSES, MAX_NAME
+from hrc_cell.vision.detector.model import MAX_CLASSES
 from hrc_cell.vision.detector.views import Example, Photo, limited
+from hrc_cell.vision.labels.terms import MAX_NAME
 
 MAX_PHOTOS = 2000
 MAX_MEGAPIXELS = 600

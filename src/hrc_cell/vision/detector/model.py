@@ -20,10 +20,10 @@ from hrc_cell.vision.detector.layers import Weights
 from hrc_cell.vision.detector.pretrained import Tensors
 from hrc_cell.vision.detector.views import MAX_SIDE, limited
 from hrc_cell.vision.images import Box, Rgb
+from hrc_cell.vision.labels.terms import MAX_NAME
 
 FORMAT = "hrc_cell detector"
 MAX_CLASSES = 100
-MAX_NAME = 100
 LEAST_NEARNESS = 0.2
 _SAME_PART = 0.5
 """The overlap above which two boxes, of whatever classes, are taken for one part."""

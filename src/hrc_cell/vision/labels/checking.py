@@ -8,9 +8,8 @@ from PIL import ExifTags, Image
 
 from hrc_cell.errors import InputError
 from hrc_cell.vision.images import Box
-from hrc_cell.vision.labels.terms import Entry, Mark
+from hrc_cell.vision.labels.terms import MAX_NAME, Entry, Mark
 
-MAX_NAME = 100
 MAX_BOXES = 1000
 _OVERHANG = 0.03
 """Tools let a box pass the photo's edge a little. Up to this share of its size is cut off."""

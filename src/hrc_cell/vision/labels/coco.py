@@ -52,7 +52,7 @@ def read_coco(path: Path, problems: list[str]) -> dict[str, Entry]:
             faults, fault = entry.problems, "its category_id is that of no category"
             label = names[annotation["category_id"]]
             fault = "it has neither a bbox of x, y, width and height nor a polygon"
-            if not annotation.get("iscrowd"):
+            if annotation.get("iscrowd") not in (1, "1"):
                 entry.marks.append(Mark(where, label, _corners(annotation)))
         except _MALFORMED:
             faults.append(f"{where}: {fault}. Correct it or remove it.")

@@ -7,13 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from hrc_cell.errors import InputError
+from hrc_cell.vision.photo_folder import PHOTO_SUFFIXES
 
 MAX_FILES = 20_000
-_PHOTOS = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".ppm", ".pgm")
-_UNREAD_PHOTOS = (".heic", ".heif", ".avif", ".gif")
-"""Listed too, so that the user is told of them."""
 _PHOTO_FOLDERS = ("images", "jpegimages", "img", "imgs", "photos")
-_LABEL_FOLDERS = ("labels", "annotations", "Annotations", "xmls")
+_LABEL_FOLDERS = ("labels", "annotations", "xmls")
 _TABLE_NAMES = {"labels", "annotations", "_annotations", "result", "instances", "instances_default"}
 _SKIPPED = ("__MACOSX", "SegmentationClass", "SegmentationObject")
 _LEVELS_ABOVE = 2
@@ -28,10 +26,10 @@ class Layout:
             raise InputError(f"{folder}: this is not a folder. Give the folder of the photos.")
         if folder.name in ("", ".."):
             folder = folder.resolve()
-        inner = (folder / within / split for split in splits for within in ("", "images"))
+        inner = (_child(at, split) for split in splits for at in (folder, _child(folder, "images")))
         self.folder = next(filter(Path.is_dir, inner), folder)
         self.files = _walk(self.folder)
-        self.photos = [p for p in self.files if p.suffix.lower() in _PHOTOS + _UNREAD_PHOTOS]
+        self.photos = [p for p in self.files if p.suffix.lower() in PHOTO_SUFFIXES]
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for photo in self.photos:
             self._by_name[_plain(photo.name)].append(photo)
@@ -39,11 +37,11 @@ class Layout:
     def label_folders(self, photos: Path) -> list[Path]:
         """Where the labels of the photos in a folder may be: first, labels/ in place of images/."""
         parts = photos.absolute().parts
-        places = [photos, *(photos / name for name in _LABEL_FOLDERS)]
+        places = [photos, *(_child(photos, name) for name in _LABEL_FOLDERS)]
         for depth in range(1, min(_LEVELS_ABOVE + 2, len(parts))):
             if parts[-depth].casefold() in _PHOTO_FOLDERS:
                 root, rest = _above(photos, depth), parts[len(parts) - depth + 1 :]
-                return [*(root.joinpath(name, *rest) for name in _LABEL_FOLDERS), *places]
+                return [*(_child(root, name).joinpath(*rest) for name in _LABEL_FOLDERS), *places]
         return places
 
     def around(self, folder: Path) -> list[Path]:
@@ -58,7 +56,7 @@ class Layout:
         names |= {f"{start}_{name}" for start in ("labels", "annotations", "instances")}
         if name in _PHOTO_FOLDERS:
             names |= _TABLE_NAMES
-        places = [parent, parent / "annotations", _above(self.folder, 2) / "annotations"]
+        places = [parent, *(_child(at, "annotations") for at in (parent, _above(self.folder, 2)))]
         outside = [
             path
             for place in places
@@ -90,6 +88,11 @@ def listing(folder: Path) -> list[Path]:
         return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
     except OSError:
         return []
+
+
+def _child(folder: Path, name: str) -> Path:
+    """In whichever case it is spelt there, if it is there."""
+    return max((p for p in listing(folder) if p.name.casefold() == name), default=folder / name)
 
 
 def _plain(name: str) -> str:

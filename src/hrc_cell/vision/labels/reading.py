@@ -1,6 +1,6 @@
 """The labels of a folder of photos, in whichever formats it has."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,8 +32,8 @@ class Labels:
     unlabelled: list[Path] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     """Each bad label, with its file, its line and the fix."""
-    ignored: list[str] = field(default_factory=list)
-    """Why each other CSV file was not taken for labels."""
+    notes: list[str] = field(default_factory=list)
+    """Why each other CSV file was not taken for labels, and which classes were taken for one."""
 
 
 def read_labels(folder: Path, only: Format | None = None, splits: Sequence[str] = ()) -> Labels:
@@ -56,7 +56,18 @@ def read_labels(folder: Path, only: Format | None = None, splits: Sequence[str] 
         else:
             labels.unlabelled.append(photo)
     labels.problems = list(dict.fromkeys(labels.problems))
+    _spell_alike(labels)
     return labels
+
+
+def _spell_alike(labels: Labels) -> None:
+    """Names that differ only in case take the commonest spelling, unless they are one letter."""
+    counts = Counter(box.label for photo in labels.photos for box in photo.boxes)
+    usual = {name.casefold(): name for name, _ in reversed(counts.most_common()) if len(name) > 1}
+    names = {name: usual.get(name.casefold(), name) for name in counts}
+    labels.notes += [f"The class {a!r} is taken for {b!r}." for a, b in names.items() if a != b]
+    for photo in labels.photos:
+        photo.boxes[:] = [box._replace(label=names[box.label]) for box in photo.boxes]
 
 
 def _take(photo: Path, entries: list[Entry], labels: Labels) -> None:
@@ -84,7 +95,7 @@ def _in_tables(layout: Layout, kind: Format, labels: Labels) -> Iterator[tuple[P
             entries = read_csv(table) if kind == "csv" else read_coco(table, labels.problems)
         except InputError as error:
             other = isinstance(error, NoHeaderError)
-            (labels.ignored if other else labels.problems).append(str(error))
+            (labels.notes if other else labels.problems).append(str(error))
         photos: dict[Path, Entry] = {}
         for name, entry in entries.items():
             try:
@@ -101,6 +112,7 @@ def _in_tables(layout: Layout, kind: Format, labels: Labels) -> Iterator[tuple[P
 def _beside(layout: Layout, kind: Format, labels: Labels) -> Iterator[tuple[Path, Entry]]:
     """The files that have a photo's name."""
     folders, classes = cache(layout.label_folders), cache(yolo.read_classes)
+    find_classes = cache(yolo.find_classes)
     owners: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for photo in layout.photos:
         for place in folders(photo.parent):
@@ -111,7 +123,7 @@ def _beside(layout: Layout, kind: Format, labels: Labels) -> Iterator[tuple[Path
             raise InputError(f"{path}: it could be for {photos[0]} or {photos[1]}. Rename one.")
         if kind == "voc":
             return read_voc(path)
-        listed = yolo.find_classes([path.parent, photos[0].parent, *layout.around(path.parent)])
+        listed = find_classes((path.parent, photos[0].parent, *layout.around(path.parent)))
         if listed is None:
             raise InputError(
                 f"{path.parent}: these YOLO labels have no list of classes. Put classes.txt, "
@@ -120,7 +132,7 @@ def _beside(layout: Layout, kind: Format, labels: Labels) -> Iterator[tuple[Path
         return yolo.read_yolo(path, classes(listed))
 
     for path in (path for place in sorted({p for p, _ in owners}) for path in listing(place)):
-        if path.suffix.lower() != _SUFFIXES[kind] or path.name in yolo.LISTS:
+        if path.suffix.lower() != _SUFFIXES[kind] or yolo.is_list(path):
             continue
         if photos := owners.get((path.parent, path.stem)):
             try:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from hrc_cell.vision.images import Box
 
 Format = Literal["voc", "yolo", "coco", "csv"]
+MAX_NAME = 100
 MAX_FILE_BYTES = 2**20
 """Of one photo's labels, or a list of classes."""
 

@@ -74,4 +74,4 @@ def _yolo_files(
 
 
 def _is_labels(path: Path) -> bool:
-    return path.name not in yolo.LISTS and not path.name.startswith("README")
+    return not yolo.is_list(path) and not path.name.startswith("README")

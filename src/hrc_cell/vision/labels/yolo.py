@@ -8,9 +8,10 @@ import yaml
 
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text
+from hrc_cell.vision.labels.layout import listing
 from hrc_cell.vision.labels.terms import MAX_FILE_BYTES, Entry, Labelled, Mark, bounds
 
-LISTS = (
+_LISTS = (
     "classes.txt",
     "data.yaml",
     "data.yml",
@@ -24,14 +25,21 @@ LISTS = (
 
 def find_classes(folders: Iterable[Path]) -> Path | None:
     """The first list of classes in these folders."""
-    paths = (folder / name for folder in folders for name in LISTS)
-    return next(filter(Path.is_file, paths), None)
+    for folder in folders:
+        if lists := [path for path in listing(folder) if is_list(path) and path.is_file()]:
+            return min(lists, key=lambda path: _LISTS.index(path.name.casefold()))
+    return None
+
+
+def is_list(path: Path) -> bool:
+    """Whether a file is named as a list of classes."""
+    return path.name.casefold() in _LISTS
 
 
 def read_classes(path: Path) -> dict[int, str]:
     """The name of each number."""
     text = read_text(path, MAX_FILE_BYTES, "list of classes")
-    if path.suffix not in (".yaml", ".yml"):
+    if path.suffix.lower() not in (".yaml", ".yml"):
         return dict(enumerate(line.strip() for line in text.strip().splitlines()))
     try:
         names = yaml.load(text, yaml.BaseLoader)["names"]  # noqa: S506 - it makes only text
