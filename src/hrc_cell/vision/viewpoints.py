@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from hrc_cell.robot.frames import Array, transform
 
-_GOLDEN = math.pi * (3 - math.sqrt(5))
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 _NEARER, _ROLL = 0.15, 0.6
 """The share by which distances vary, and the rad by which the image is turned, either way."""
 
@@ -34,7 +34,7 @@ def viewpoints(
     random, views = np.random.default_rng(seed), []
     begin = random.uniform(0, math.tau)
     for index in range(count):
-        lean, around = tilt * (index / max(count - 1, 1)) ** 0.75, begin + index * _GOLDEN
+        lean, around = tilt * (index / max(count - 1, 1)) ** 0.75, begin + index * GOLDEN_ANGLE
         nearer, roll = random.uniform(-1, 1, 2) * (index > 0)
         way = transform(rpy=(0, lean, around))[:3, 2]
         eye = np.add(point, distance * (1 + _NEARER * nearer) * way)

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 import yaml
-from PIL import Image
+from PIL import ExifTags, Image
 
 from hrc_cell.cell.boards import Board
 from hrc_cell.cell.cameras import Lens
@@ -24,10 +24,12 @@ from hrc_cell.vision.calibration.lens_files import plain
 from hrc_cell.vision.calibration.pose_files import POSE, checked_poses, read_stream
 from hrc_cell.vision.calibration.poses import to_rows
 from hrc_cell.vision.images import Picture
+from hrc_cell.vision.photo_folder import PHOTO_SUFFIXES
 
 POSES, NOTES = "poses.csv", "calibration.yaml"
 MOST_PHOTOS = 200
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
+_QUARTERS = {3: 2, 6: 3, 8: 1}
+"""By EXIF orientation: the quarter turns that set a photo upright."""
 
 
 class Notes(Settings):
@@ -90,11 +92,15 @@ def read_notes(folder: Path) -> Notes | None:
 def read_album(
     folder: Path, board: Board, report: Callable[[float], None] = lambda _: None
 ) -> Album:
-    """Photos are in the order of their names, with 2 before 10."""
+    """Photos are in the order of their names, with 2 before 10.
+
+    All are turned as the first one is: a phone's tag tells how it was held, and its lens stays put.
+    """
     try:
-        photos = [p for p in folder.iterdir() if p.suffix.lower() in _SUFFIXES and p.name[0] != "."]
+        files = [path for path in folder.iterdir() if not path.name.startswith(".")]
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Give a folder of photos.") from error
+    photos = [path for path in files if path.suffix.lower() in PHOTO_SUFFIXES]
     if not 1 <= len(photos) <= MOST_PHOTOS:
         raise InputError(f"{folder} has {len(photos)} photos. Give 1 to {MOST_PHOTOS}.")
     photos.sort(key=lambda p: re.sub(r"\d+", lambda digits: digits[0].zfill(24), p.name))
@@ -102,7 +108,7 @@ def read_album(
     size = 0, 0
     for index, path in enumerate(photos):
         report(index / len(photos))
-        photo = read_photo(path)
+        photo = np.rot90(read_photo(path), _quarters(photos[0]) - _quarters(path)).copy()
         own = photo.shape[1], photo.shape[0]
         if own != (size := size if index else own):
             raise InputError(
@@ -116,6 +122,11 @@ def read_album(
             "count a chessboard's squares, not its inner corners."
         )
     return Album(board, photos, size, views)
+
+
+def _quarters(photo: Path) -> int:
+    with Image.open(photo) as image:
+        return _QUARTERS.get(image.getexif().get(ExifTags.Base.Orientation, 1), 0)
 
 
 class Recorder:

@@ -9,7 +9,7 @@ from scipy.optimize import minimize_scalar
 from hrc_cell.errors import RefusedError
 from hrc_cell.robot.frames import Array, inverse
 from hrc_cell.vision.calibration import mistakes, solver
-from hrc_cell.vision.calibration.poses import inverses, rotation_vectors
+from hrc_cell.vision.calibration.poses import angles, inverses, rotation_vectors
 from hrc_cell.vision.calibration.solver import Mask, Solution
 from hrc_cell.vision.calibration.streams import Pairs, Stream, clock_offset, paired, still_pairs
 
@@ -17,6 +17,9 @@ _MOST_ALONE, _BLOCKS, _GUARD = 40, 8, 0.1
 """Up to that many poses are held out one by one. More go in blocks, and a share of a block to
 either side is neither fitted nor judged."""
 _MOST_DROPPED, _MOST_UNCERTAIN = 1 / 3, 0.02
+_PROBES = 400
+_CUBIC_SHARE = 0.25
+"""Of what cubics between the rows change against lines, the share that may still be wrong."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class HandEye:
     scale: tuple[float, float]
     """The board's size by the arm's motion, over its given size; and a standard deviation."""
     clock_offset: float | None = None
-    """s to add to the camera's times to get the hand's."""
+    """s to add to the camera's times to get the hand's, where the motion shows that."""
 
     def rms(self, misses: Array) -> tuple[float, float]:
         """M and rad, over the poses that were kept."""
@@ -56,14 +59,26 @@ def from_streams(hand: Stream, camera: Stream, *, fixed: bool = False) -> HandEy
     solution, _, noise = _fitted(pairs, fixed=fixed, photos=False)
 
     def cost(shift: float) -> float:
-        hands, boards = _arranged(paired(hand, camera, offset + shift, 400), fixed=fixed)
+        hands, boards = _arranged(paired(hand, camera, offset + shift, _PROBES), fixed=fixed)
         found = solver.refine(hands, boards, solution, noise)[0]
         return solver.cost(found.misses(hands, boards), noise)
 
     offset += minimize_scalar(cost, bounds=(-0.06, 0.06), options={"xatol": 2e-5}).x
     pairs = paired(hand, camera, offset)
     fit = solver.robust_fit(*_arranged(pairs, fixed=fixed), solution)
-    return replace(_judged(pairs, *fit, fixed=fixed), clock_offset=float(offset))
+    found = _judged(pairs, *fit, fixed=fixed)
+    # A slow stream gives every pair a like error, which no residual shows.
+    cut = paired(replace(hand, linear=True), replace(camera, linear=True), offset)
+    rough = solver.robust_fit(*_arranged(cut, fixed=fixed), found.solution)[0]
+    moved = inverse(found.solution.camera) @ rough.camera
+    shift, turn = np.hypot(
+        found.uncertainty, _CUBIC_SHARE * np.array([np.linalg.norm(moved[:3, 3]), angles(moved)])
+    )
+    # If the camera looked only while the arm stood, other offsets fit as well.
+    rise = (min(cost(-0.1), cost(0.1)) - cost(0.0)) * min(len(pairs.hands), _PROBES)
+    return replace(
+        found, uncertainty=(shift, turn), clock_offset=float(offset) if rise > 2 else None
+    )
 
 
 def from_pairs(pairs: Pairs, *, fixed: bool = False, photos: bool = False) -> HandEye:

@@ -11,10 +11,19 @@ from hrc_cell.tabular import Columns, read_table
 from hrc_cell.vision.calibration.poses import from_rows
 from hrc_cell.vision.calibration.streams import Stream
 
-_LONGEST, _FURTHEST = 7200.0, 20.0
-"""s of a stream, and m of a usual position."""
+_FURTHEST = 20.0
+"""m of a usual position."""
 _ROS = ("", "pose.", "field.pose.", "transform.", "field.transform.")
-_TIME: Columns = {"t": ("time", "t_s", "time_s", "stamp", "timestamp", "timestamp_s", "seconds")}
+_TIME: Columns = {
+    "t": [
+        "seconds",
+        *(
+            name + unit
+            for name in ("t", "time", "stamp", "timestamp")
+            for unit in ("", "_s", "_sec", "_ms", "_us", "_ns")
+        ),
+    ]
+}
 _TURN: Columns = {
     f"q{a}": [
         f"quat_{a}",
@@ -45,18 +54,12 @@ def read_stream(path: Path) -> Stream:
     times, order = np.unique(rows[:, 0], return_index=True)
     with suppress(StopIteration):  # Since 1970, in ms, µs or ns.
         times = times / next(unit for unit in (1e3, 1e6, 1e9) if 1e9 < times[0] / unit < 5e9)
-    stream = Stream(poses[order], times)
-    if not stream.jumps and np.ptp(times) > _LONGEST:
-        raise InputError(
-            f"{path}: the times run from {times[0]:.3f} to {times[-1]:.3f}, and the limit is "
-            f"{_LONGEST / 3600:g} hours. Give seconds, and remove rows that have no time."
-        )
     if len(times) < len(rows) / 4:
         raise InputError(
             f"{path}: {len(rows)} rows share {len(times)} times. A spreadsheet may have rounded "
             "them: save them with three decimals or more."
         )
-    return stream
+    return Stream(poses[order], times)
 
 
 def checked_poses(rows: Array, source: Path) -> Array:
@@ -66,7 +69,8 @@ def checked_poses(rows: Array, source: Path) -> Array:
     if (wrong := np.abs(lengths - 1) > 0.02).any():
         raise InputError(
             f"{source}: the quaternion of pose {wrong.argmax() + 1} has the length "
-            f"{lengths[wrong][0]:.3g}, and not 1. The columns are t, x, y, z, qx, qy, qz, qw."
+            f"{lengths[wrong][0]:.3g}, and not 1. The columns are t, x, y, z, qx, qy, qz, qw. "
+            "Remove the rows in which the target was not seen."
         )
     if (usual := float(np.median(np.linalg.norm(rows[:, :3], axis=1)))) > _FURTHEST:
         raise InputError(

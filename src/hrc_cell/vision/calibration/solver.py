@@ -79,9 +79,7 @@ def start(hands: Array, boards: Array, trials: int = 60, *, scaled: bool = False
     return min(found, key=lambda one: one.typical_miss(hands[few], boards[few]))
 
 
-def robust_fit(
-    hands: Array, boards: Array, guess: Solution, *, scaled: bool = False
-) -> tuple[Solution, Mask, Array]:
+def robust_fit(hands: Array, boards: Array, guess: Solution) -> tuple[Solution, Mask, Array]:
     """The solution, the poses that it keeps, and their noise in each of the six directions."""
     solution, kept = guess, np.ones(len(hands), bool)
     for lap in range(5):
@@ -90,7 +88,7 @@ def robust_fit(
         if lap:
             kept = np.linalg.norm(misses / noise, axis=1) < _OUTLIER
             kept |= (lengths(misses) < _NEVER_OUTLIER).all(axis=1)
-        solution = refine(hands[kept], boards[kept], solution, noise, scaled=scaled)[0]
+        solution = refine(hands[kept], boards[kept], solution, noise)[0]
     return solution, kept, noise
 
 

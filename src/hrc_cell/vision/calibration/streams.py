@@ -1,24 +1,27 @@
 """Pairs the poses of two streams that have clocks, rates and gaps of their own."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.interpolate import CubicHermiteSpline, make_interp_spline
 from scipy.optimize import minimize_scalar
 
-from hrc_cell.errors import RefusedError
+from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.robot.frames import Array
-from hrc_cell.vision.calibration.mistakes import require_count
-from hrc_cell.vision.calibration.poses import from_rows, to_rows
+from hrc_cell.vision.calibration.mistakes import FEWEST_POSES, require_count
+from hrc_cell.vision.calibration.poses import angles, from_rows, inverses, to_rows
 
 _MOST_PAIRS, _PROBES, _PEAKS = 3000, 240, 8
 _GRID, _LAGS = 0.04, (0.5, 1.0, 2.0, 4.0)
 """s between the offsets that are tried, and between the two poses of a probe."""
-_LEAST_OVERLAP = 0.3
+_LEAST_OVERLAP, _LONGEST = 0.3, 7200.0
 _JUMP = math.radians(8)
-"""A stream that turns by more from row to row is a list of separate poses."""
+"""A stream that turns by more from row to row may be a list of separate poses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,12 @@ class Pairs:
     cameras: Array
     labels: list[str]
 
+    @property
+    def discord(self) -> float:
+        """Rad by which hand and camera differ in how far they turn, whatever the mounting."""
+        hand, camera = (angles(inverses(p[:-1]) @ p[1:]) for p in (self.hands, self.cameras))
+        return float(np.minimum(np.abs(hand - camera), _JUMP).mean())
+
 
 @dataclass(frozen=True, eq=False)
 class Stream:
@@ -36,11 +45,15 @@ class Stream:
 
     poses: Array
     times: Array | None = None
+    linear: bool = False
+    """Whether rows are joined by lines, which cut every corner, and not by cubics."""
 
     @cached_property
     def rows(self) -> Array:
-        """Positions and quaternions."""
-        return to_rows(self.poses)
+        """Positions, and quaternions of which each has the sign nearer to the one before."""
+        rows = to_rows(self.poses)
+        rows[1:, 3:] *= np.copysign(1, (rows[1:, 3:] * rows[:-1, 3:]).sum(1)).cumprod()[:, None]
+        return rows
 
     @cached_property
     def clock(self) -> Array:
@@ -54,37 +67,57 @@ class Stream:
 
     @cached_property
     def jumps(self) -> bool:
-        """Whether nothing can be said of the time between two rows."""
+        """Whether much happens between two rows."""
         turns = _between(self.rows[1:, 3:], self.rows[:-1, 3:])
         return self.times is None or bool(np.median(turns) > _JUMP)
+
+    @cached_property
+    def _curve(self) -> Callable[[Array], Array]:
+        clock, rows = self.clock, self.rows
+        before, after = ((np.arange(len(clock)) + n).clip(0, len(clock) - 1) for n in (-1, 1))
+        slopes = (rows[after] - rows[before]) / (clock[after] - clock[before])[:, None]
+        curve: Callable[[Array], Array] = (
+            make_interp_spline(clock, rows, k=1)
+            if self.linear
+            else CubicHermiteSpline(clock, rows, slopes)
+        )
+        return curve
 
     def at(self, times: Array) -> tuple[Array, NDArray[np.bool_]]:
         """Interpolated rows, and which of them lie neither in a gap nor beyond an end."""
         clock = self.clock
+        within = times.clip(clock[0], clock[-1])
         after = np.searchsorted(clock, times).clip(1, len(clock) - 1)
-        first, second, gap = self.rows[after - 1], self.rows[after], clock[after] - clock[after - 1]
-        share = ((times - clock[after - 1]) / gap)[:, None]
-        second[:, 3:] *= np.copysign(1, (first[:, 3:] * second[:, 3:]).sum(axis=1, keepdims=True))
-        rows = first + share.clip(0, 1) * (second - first)
+        rows, gap = self._curve(within), clock[after] - clock[after - 1]
         rows[:, 3:] /= np.linalg.norm(rows[:, 3:], axis=1, keepdims=True)
-        return rows, (np.abs(share[:, 0] - 0.5) <= 0.5) & (gap <= max(2.5 * self.period, 0.1))
+        return rows, (within == times) & (gap <= max(2.5 * self.period, 0.1))
 
 
 def still_pairs(hand: Stream, camera: Stream) -> Pairs | None:
-    """Lists of separate poses go row by row, or else by their times. None for streams."""
-    untimed = hand.times is None or camera.times is None
-    if not (untimed or (hand.jumps and camera.jumps)):
+    """Lists of separate poses go row by row or by their times, whichever fits. None for streams."""
+    timed = hand.times is not None and camera.times is not None
+    if timed and not (hand.jumps and camera.jumps):
         return None
-    if len(hand.poses) == len(camera.poses):
-        return Pairs(hand.poses, camera.poses, [f"row {n + 1}" for n in range(len(hand.poses))])
-    nearest = np.interp(camera.clock, hand.clock, np.arange(len(hand.poses))).round().astype(int)
+    ways, counts = [], (len(hand.poses), len(camera.poses))
+    if counts[0] == counts[1]:
+        ways.append(Pairs(hand.poses, camera.poses, [f"row {n + 1}" for n in range(counts[0])]))
+    if not timed:
+        if not ways:
+            raise RefusedError(
+                f"the hand has {counts[0]} poses and the camera {counts[1]}, and no times pair "
+                "them. Give both files a column t, or a row for each pose in the same order."
+            )
+        return ways[0]
+    nearest = np.interp(camera.clock, hand.clock, np.arange(counts[0])).round().astype(int)
     rows = np.flatnonzero(np.abs(hand.clock[nearest] - camera.clock) < hand.period / 4)
-    if untimed or len(rows) < min(len(hand.poses), len(camera.poses)) / 2:
-        raise RefusedError(
-            f"the hand has {len(hand.poses)} separate poses and the camera {len(camera.poses)}, "
-            "and no times pair them. Give both files a row for each pose, in the same order."
-        )
-    return Pairs(hand.poses[nearest[rows]], camera.poses[rows], [f"row {n + 1}" for n in rows])
+    if len(rows) >= max(min(counts) / 2, FEWEST_POSES):
+        labels = [f"t = {time:.3f}" for time in camera.clock[rows]]
+        ways.append(Pairs(hand.poses[nearest[rows]], camera.poses[rows], labels))
+    best = min(ways, key=lambda pairs: pairs.discord, default=None)
+    with suppress(HrcError):  # They may also be slow streams of a fast motion.
+        if best and paired(hand, camera, clock_offset(hand, camera)).discord < best.discord / 2:
+            return None
+    return best
 
 
 def paired(hand: Stream, camera: Stream, offset: float, most: int = _MOST_PAIRS) -> Pairs:
@@ -105,6 +138,12 @@ def clock_offset(hand: Stream, camera: Stream) -> float:
     Between two moments, hand and camera turn by the same angle, however the camera is mounted and
     whichever way round its poses are. The offset is the one at which they do.
     """
+    for whose, clock in (("hand", hand.clock), ("camera", camera.clock)):
+        if np.ptp(clock) > _LONGEST:
+            raise InputError(
+                f"the {whose}'s times run from {clock[0]:.3f} to {clock[-1]:.3f}, and the limit is "
+                f"{_LONGEST / 3600:g} hours. Give seconds, and remove rows that have no time."
+            )
     slow, fast, sign = _by_rate(hand, camera)
     first = np.linspace(0, len(slow.poses) - 2, _PROBES).astype(int)
     lags = np.resize(_LAGS, _PROBES) * min(1.0, min(np.ptp(slow.clock), np.ptp(fast.clock)) / 20)
@@ -150,7 +189,7 @@ def clock_offset(hand: Stream, camera: Stream) -> float:
 
 def _by_rate(hand: Stream, camera: Stream) -> tuple[Stream, Stream, int]:
     """The one whose times are kept, the one that is interpolated, and the offset's sign."""
-    if hand.jumps or (hand.period > 1.5 * camera.period and not camera.jumps):
+    if hand.period > 1.5 * camera.period if hand.jumps == camera.jumps else hand.jumps:
         return hand, camera, -1
     return camera, hand, 1
 

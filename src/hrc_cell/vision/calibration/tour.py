@@ -8,8 +8,8 @@ from hrc_cell.cell.boards import Board
 from hrc_cell.robot.frames import Array, inverse
 from hrc_cell.vision.calibration.poses import step
 from hrc_cell.vision.images import Intrinsics
+from hrc_cell.vision.viewpoints import GOLDEN_ANGLE
 
-_GOLDEN = math.pi * (3 - math.sqrt(5))
 _NEARER, _FURTHER = 0.1, 0.15
 _ROLL = 1.4
 """As a multiple of the tilt."""
@@ -44,7 +44,7 @@ class Tour:
         )
         roll = _ROLL * tilt * math.sin(2.5 * around + 1)
         distance = np.linalg.norm(place) * (1 + np.interp(index % 3, (0, 2), (-_NEARER, _FURTHER)))
-        aim = self._aim(index * _GOLDEN, float(distance))
+        aim = self._aim(index * GOLDEN_ANGLE, float(distance))
         # The turn that carries the line of sight along, so that the lean is about that line.
         carried = np.cross(place / np.linalg.norm(place), aim)
         seen = self._seen.copy()
