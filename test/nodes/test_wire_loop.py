@@ -89,6 +89,21 @@ def test_a_latch_ends_a_game_between_its_moves_and_a_reset_does_not_revive_it(li
     live.stands()
 
 
+def test_nor_does_it_revive_one_whose_node_was_frozen_meanwhile(live):
+    news, node = [], live.process("nodes.wire_loop")
+    game = play(live, b"", news)
+    live.until(lambda: any(feedback.stage == "taking the photo" for feedback in news))
+    node.suspend()
+    try:
+        live.client.trigger("safety/stop")
+        live.client.reset_simulation()
+        live.fresh("safety/state", 5)
+    finally:
+        node.resume()
+    assert "Stopped before" in live.result(game)[1].message
+    live.stands(5)
+
+
 def test_a_touch_stops_the_game_and_the_ring_is_not_torn_off_the_wire(live):
     news = []
     _, result = live.result(play(live, picture(bulge=15), news))

@@ -17,10 +17,12 @@ from hrc_cell.cell.load import build_cell
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import HrcError, InputError, NoAnswerError, StoppedError
 from hrc_cell.launching.plan import checked_namespace
-from hrc_cell.msg import ArmStatus, SafetyState
+from hrc_cell.msg import ArmStatus, Heartbeat, SafetyState
 from hrc_cell.nodes import convert, sightings
 from hrc_cell.nodes.cell_server import SERVICE
 from hrc_cell.nodes.client import CellClient
+from hrc_cell.nodes.missed_stops import MISSED, MissedStops
+from hrc_cell.nodes.permit_relay import HEARTBEAT_TOPIC
 from hrc_cell.nodes.picture_input import PictureInput
 from hrc_cell.nodes.runtime import LATCHED, LOSSY
 from hrc_cell.robot.frames import Array
@@ -49,6 +51,7 @@ class Listener(Link):
         self._joints: dict[str, float] = {}
         self._statuses: list[str] = []
         self._was_latched = True
+        self._missed: list[MissedStops] = []
         self._file = "", Taught()
         try:
             self._join(timeout)
@@ -62,7 +65,10 @@ class Listener(Link):
         return next((m.reason or "latched" for m in news if m and m.state == m.LATCHED), "")
 
     def require_no_stop(self) -> None:
-        """The news of a reset may be on its way."""
+        """The news of a reset may be on its way. So may that of a stop, after a freeze."""
+        self._expect(
+            lambda: all(one.up_to_date for one in self._missed) or self.latched(), "the controller"
+        )
         if self.clock.caller.stops_known == self.stops:
             self.clock.wait(lambda: not self.latched(), _IN_TRANSIT)
         super().require_no_stop()
@@ -162,6 +168,10 @@ class Listener(Link):
         for topic in (*self._statuses, _SAFETY):
             kind = SafetyState if topic == _SAFETY else ArmStatus
             self._client.watch(kind, topic, LATCHED, partial(self._on_state, topic))
+        for arm in settings.arms:
+            self._missed.append(missed := MissedStops())
+            beats = HEARTBEAT_TOPIC.format(arm=arm.name)
+            self._client.watch(Heartbeat, beats, then=partial(self._on_beat, missed))
         if settings.vision:
             self._client.service(sightings.LOOK, LookService)
         self._prepare()
@@ -184,6 +194,10 @@ class Listener(Link):
         self.stops += bool(reason) and not self._was_latched
         self._was_latched = bool(reason)
         self._heard[topic] += 1
+
+    def _on_beat(self, missed: MissedStops, beat: Any) -> None:
+        if missed.take(beat, self.stops):
+            self.last_stop, self.stops = MISSED, self.stops + 1
 
     def _detection(self, found: Any, frame: str) -> Detection:
         if not (frame := found.header.frame_id or frame):

@@ -22,9 +22,11 @@ from hrc_cell import wire
 from hrc_cell.action import PlayWire
 from hrc_cell.cell.scene import BOARD, WORLD
 from hrc_cell.errors import HrcError, InputError, RefusedError
-from hrc_cell.msg import SafetyState, StepLog
+from hrc_cell.msg import Heartbeat, SafetyState, StepLog
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.action_client import ActionClient
+from hrc_cell.nodes.missed_stops import latch_of
+from hrc_cell.nodes.permit_relay import HEARTBEAT_TOPIC
 from hrc_cell.nodes.picture_output import camera_info
 from hrc_cell.nodes.runtime import LATCHED, LATEST, CellNode, run_node
 from hrc_cell.nodes.waiting import Sampler, is_done, result_of
@@ -37,6 +39,8 @@ _TIMEOUT = 10.0
 _POLL = 0.02
 _SETTLING_TIME = 0.2
 """s between the end of a move and the photo."""
+_CAMERA_DELAY = 0.15
+"""s that a picture may be on its way."""
 _PATH_POINTS = 1000
 _CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "mono8": [0]}
 
@@ -52,6 +56,8 @@ class WireLoop(CellNode):
         self._ended_by = ""
         """What has ended the present game."""
         self._barred_by = "nothing has been heard on safety/state"
+        self._latch = (0, 0)
+        """The servo's, when the present game began."""
         self._safety_heard = threading.Event()
         self._sampler = Sampler(self)
         self._path = self.create_publisher(Path, "wire/path", LATCHED)
@@ -110,6 +116,7 @@ class WireLoop(CellNode):
         return result
 
     def _play(self, handle: Any, result: Any) -> None:
+        self._latch = self._servos_latch()
         goal, joints = handle.request, self._joints()
         self._motion.refuse_if_on_wire(joints)
         if goal.photo.data:
@@ -167,13 +174,15 @@ class WireLoop(CellNode):
             raise InputError(f"{camera.topics.info} has no valid intrinsics. Calibrate the camera.")
         self._move(handle, self._motion.to_photo(self._joints(), matrix, (info.width, info.height)))
         self._report(handle, "taking the photo", 0.0)
-        still = self.now() + _SETTLING_TIME
-        image = self._sampler.next(
-            Image,
-            camera.topics.colour,
-            _TIMEOUT,
-            lambda m: convert.seconds(m.header.stamp) > still,
-        )
+        self.ending.wait(_SETTLING_TIME)
+        stamps: list[float] = []
+
+        def is_late_enough(image: Image) -> bool:
+            """By the camera's own clock, which may be another host's."""
+            stamps.append(convert.seconds(image.header.stamp))
+            return stamps[-1] > min(stamps) + _CAMERA_DELAY
+
+        image = self._sampler.next(Image, camera.topics.colour, _TIMEOUT, is_late_enough)
         return self._motion.rectify(self._joints(), _pixels(image, info), matrix, distortion)
 
     def _joints(self) -> Array:
@@ -185,6 +194,10 @@ class WireLoop(CellNode):
             lambda m: set(names) <= set(m.name) and len(m.position) == len(m.name),
         )
         return np.array([state.position[state.name.index(name)] for name in names])
+
+    def _servos_latch(self) -> tuple[int, int]:
+        topic = HEARTBEAT_TOPIC.format(arm=self.cell.arm.name)
+        return latch_of(self._sampler.next(Heartbeat, topic, _TIMEOUT))
 
     def _interruption(self, handle: Any) -> str:
         if self.ending.is_set():
@@ -216,6 +229,8 @@ class WireLoop(CellNode):
 
         if not self._arm.wait_for_server(_TIMEOUT):
             raise HrcError(f"There is no {self._action}. Is the controller running?")
+        if self._servos_latch() != self._latch:
+            self._ended_by = self._ended_by or "the cell has been stopped since the game began"
         self._report(handle, move.stage, 0.0)
         sent = result_of(self._arm.send_goal_async(goal, on_feedback), _TIMEOUT, self._action)
         answer, reason = sent.get_result_async(), ""
