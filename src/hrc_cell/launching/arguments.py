@@ -44,6 +44,10 @@ ARGUMENTS = {
     ),
     "namespace": Argument("", "The ROS namespace of the cell's nodes and topics."),
     "prefix": Argument("", "Names the cell's TF frames PREFIX/FRAME, below the shared 'world'."),
+    "here": Argument(
+        "", "For one cell on several hosts: the only nodes to start, as in safety,plc."
+    ),
+    "elsewhere": Argument("", "Or the nodes that other hosts start. The arm stops without them."),
     "rviz": Argument("false", "true opens rviz2 with the shipped configuration."),
     "view": Argument("false", "true serves a live picture of the cell to a browser."),
     "view_address": Argument(
@@ -86,10 +90,12 @@ _OF_EVERY_NODE = {key: ARGUMENTS[key] for key in ("cell", *OF_THE_ARM, "prefix")
     "arm": Argument("", "The robot that this node serves. Empty: the first.")
 }
 OWN_PARAMETERS = {
+    "host": {"here": ARGUMENTS["here"]},
     "recorder": {
         "folder": Argument("runs", "Where each bag's own folder is made."),
         "record": Argument("true", "true: record it all. false: only faults."),
     },
+    "safety": {"elsewhere": ARGUMENTS["elsewhere"]},
     "teleop": {key: TELEOP_ARGUMENTS[key] for key in ("side", *LINK_ARGUMENTS)},
     "view": {key: ARGUMENTS[f"view_{key}"] for key in ("address", "port", "jog")},
     "vision": {"model": ARGUMENTS["model"]},
@@ -154,7 +160,7 @@ def parse_arguments(words: Iterable[str]) -> dict[str, str]:
 def discovery_range() -> dict[str, str]:
     """Discovery stays on this machine unless the environment says otherwise."""
     name = "ROS_AUTOMATIC_DISCOVERY_RANGE"
-    return {name: os.environ.get(name, "LOCALHOST")}
+    return {name: os.environ.get(name) or "LOCALHOST"}
 
 
 def node_environment() -> dict[str, str]:

@@ -12,6 +12,7 @@ from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
+from hrc_cell.launching.hosts import on_this_host
 from hrc_cell.launching.overrides import as_text, overridden
 from hrc_cell.launching.params_file import ParamsFile
 from hrc_cell.launching.setting_names import SettingNames
@@ -88,7 +89,7 @@ def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     cell = overridden(cell, settings)
     nodes = _nodes(launch, cell, given, {key: as_text(value) for key, value in settings.items()})
     file.check(nodes, names)
-    return nodes
+    return on_this_host(nodes, given["here"], given["elsewhere"])
 
 
 def _nodes(

@@ -9,7 +9,6 @@ from types import TracebackType
 from typing import Any, Self
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
@@ -21,6 +20,7 @@ from hrc_cell.msg import ArmStatus
 from hrc_cell.nodes.action_client import ActionClient
 from hrc_cell.nodes.runtime import LATCHED, LATEST
 from hrc_cell.nodes.transport import without_shared_memory
+from hrc_cell.nodes.waking import new_executor
 
 _POLL, _ASK_AGAIN, _START_UNANSWERED = 0.01, 1.0, 11.0
 
@@ -46,8 +46,7 @@ class CellClient:
         self.latest: dict[str, Any] = {}
         """By topic, the last message of those that `watch` names."""
         self._services: dict[str, Any] = {}
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
+        self._executor = new_executor(self.node)
         self._ending = threading.Event()
         self._thread = threading.Thread(target=self._spin, daemon=True)
 

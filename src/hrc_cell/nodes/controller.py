@@ -9,6 +9,7 @@ from hrc_cell.nodes.arm_state import ArmState
 from hrc_cell.nodes.cell_server import serve_cell
 from hrc_cell.nodes.jog_server import serve_jogs
 from hrc_cell.nodes.mode_server import ModeServer
+from hrc_cell.nodes.neighbours import warn_if_open, watch_frames
 from hrc_cell.nodes.permit_relay import PermitRelay
 from hrc_cell.nodes.robot_server import RobotServer
 from hrc_cell.nodes.runtime import CellNode, run_node, side_node
@@ -53,6 +54,9 @@ class Controller(CellNode):
         self._robot = RobotServer(self, dispatcher)
         if self.cell.index == 0:
             serve_cell(self, self._cell_file)
+        warn_if_open(self)
+        watch_frames(self)
+        processes.go_before_other_work()
         self.start_thread(self._take_targets)
         self.start_thread(lambda: relay.spin(self.ending))
         self.start_thread(self._stream)

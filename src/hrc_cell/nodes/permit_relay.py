@@ -11,6 +11,7 @@ from hrc_cell import msg, processes
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import LOSSY, CellNode, side_node
 from hrc_cell.safety.protocol import Permit
+from hrc_cell.safety.stalls import StallWatch
 from hrc_cell.servo.client import ServoClient, Step
 from hrc_cell.servo.requests import Halt
 
@@ -18,6 +19,8 @@ HEARTBEAT_TOPIC, PERMIT_TOPIC = "{arm}/heartbeat", "{arm}/permit"
 _LOOK_PERIOD = 0.25
 _LONGEST_SILENCE = 5.0
 """s with no permit, after which a new subscription is made, in case DDS has missed the old one."""
+_BACKLOG = "its controller catches up after a stall"
+"""That bars a reset, so a goal that was sent meanwhile still finds the servo latched."""
 _SIMULATED_PERMIT = "it is real, and its permits come from the interlock of a simulated cell"
 
 
@@ -32,12 +35,14 @@ class PermitRelay:
         """Why the safety node holds the arm back, as of its last permit."""
         heartbeat = owner.resolve_topic_name(HEARTBEAT_TOPIC.format(arm=arm))
         self._rival = self._misfit = ""
+        self._stalls = StallWatch()
         self._permit_topic = owner.resolve_topic_name(PERMIT_TOPIC.format(arm=arm))
         self._heartbeats = self._node.create_publisher(msg.Heartbeat, heartbeat, LOSSY)
         self._subscribe()
 
     def beat(self, step: Step) -> None:
         """Tell the safety node of a recent cycle."""
+        behind = self._stalls.catches_up(time.monotonic())
         self._heartbeats.publish(
             msg.Heartbeat(
                 arm=self._arm,
@@ -48,7 +53,7 @@ class PermitRelay:
                 moving=step.moving,
                 position=convert.floats(step.position),
                 reason=self._servo.reason if step.latched else "",
-                trouble=self._servo.trouble or self._rival or self._misfit,
+                trouble=self._servo.trouble or self._rival or self._misfit or _BACKLOG * behind,
                 **self._servo.claims,
             )
         )
@@ -79,6 +84,7 @@ class PermitRelay:
         next_look = 0.0
         while not ending.is_set():
             self._executor.spin_once(0.1)
+            self._stalls.turn(time.monotonic())
             if time.monotonic() >= next_look:
                 next_look = time.monotonic() + _LOOK_PERIOD
                 self._look_for_rivals()

@@ -1,6 +1,7 @@
 """What every node program shares: its parameters, its threads, and an orderly end."""
 
 import gc
+import os
 import re
 import sys
 import threading
@@ -22,10 +23,11 @@ from rclpy.utilities import remove_ros_args
 from hrc_cell import processes
 from hrc_cell.cell.load import Cell, cell_path
 from hrc_cell.errors import HrcError, InputError
-from hrc_cell.launching.arguments import OWN_PARAMETERS, parameters_of
+from hrc_cell.launching.arguments import OWN_PARAMETERS, discovery_range, parameters_of
 from hrc_cell.launching.overrides import LIVE
 from hrc_cell.nodes.parameters import Parameters
 from hrc_cell.nodes.transport import without_shared_memory
+from hrc_cell.nodes.waking import new_executor
 from hrc_cell.safety.real_arm import require_fit
 
 T = TypeVar("T")
@@ -159,13 +161,12 @@ def side_node(owner: Node, name: str) -> tuple[Node, SingleThreadedExecutor]:
         start_parameter_services=False,
         enable_rosout=False,
     )
-    executor = SingleThreadedExecutor(context=owner.context)
-    executor.add_node(node)
-    return node, executor
+    return node, new_executor(node)
 
 
 def start_ros() -> None:
     """Raises `InputError` for a command line or a parameter file that ROS cannot read."""
+    os.environ.update(discovery_range())
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
@@ -186,9 +187,9 @@ def start_ros() -> None:
 
 
 def run_node(build: Callable[[], CellNode]) -> int:
-    """Spin a node until a signal comes or it fails. Returns the exit status."""
-    stop = processes.StopSignal()
-    processes.end_with_parent()
+    """Spin a node until a signal comes, its parent dies or it fails. Returns the exit status."""
+    parent, stop = os.getppid(), processes.StopSignal()
+    processes.thaw_with_parent()
     sys.setswitchinterval(_SWITCH_INTERVAL)
     try:
         start_ros()
@@ -197,11 +198,10 @@ def run_node(build: Callable[[], CellNode]) -> int:
         sys.stderr.write(f"{error}\n")
         rclpy.try_shutdown()
         return error.exit_status
-    executor = SingleThreadedExecutor()
-    executor.add_node(node)
+    executor = new_executor(node)
     gc.freeze()  # A full collection would otherwise hold every thread for most of a lease.
     try:
-        while not (stop.received or node.ending.is_set()):
+        while os.getppid() == parent and not (stop.received or node.ending.is_set()):
             executor.spin_once(_POLL)
     finally:
         node.ending.set()

@@ -20,13 +20,14 @@ from hrc_cell import msg, processes
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.permit_relay import HEARTBEAT_TOPIC, PERMIT_TOPIC
 from hrc_cell.nodes.runtime import LATCHED, LATEST, LOG, LOSSY, RELIABLE, CellNode, run_node
-from hrc_cell.safety import log
+from hrc_cell.safety import hosts, log
 from hrc_cell.safety.interlock import Decision, Input, Interlock, Reset, Scan, Stop
 from hrc_cell.safety.machine import State
 from hrc_cell.safety.protocol import Heartbeat
 from hrc_cell.safety.real_arm import impostor
 from hrc_cell.safety.scans import Sweep
 from hrc_cell.safety.signals import Levels
+from hrc_cell.safety.stalls import StallWatch
 
 _REPORT_PERIOD = 0.1
 _REPORTS_PER_DIAGNOSTIC, _REPORTS_PER_STATE = 10, 20
@@ -62,6 +63,10 @@ class SafetyNode(CellNode):
             self.create_subscription(
                 msg.Heartbeat, HEARTBEAT_TOPIC.format(arm=arm), partial(self._on_beat, arm), LATEST
             )
+        self._stalls, elsewhere = StallWatch(), self.text_parameter("elsewhere")
+        self._hosts = hosts.Hosts(self.cell.settings, filter(None, elsewhere.split(",")))
+        if elsewhere:
+            self.create_subscription(DiagnosticStatus, hosts.TOPIC, self._on_host, LOSSY)
         group = ReentrantCallbackGroup()
         for name in ("safety/reset", *(["sim/reset"] if self.cell.arm.simulated else [])):
             self.create_service(Trigger, name, self._on_reset, callback_group=group)
@@ -109,9 +114,13 @@ class SafetyNode(CellNode):
         age = self.now() - stamp if stamp else 0.0
         self._step(Levels(inputs.source, age, inputs.names, inputs.values, inputs.fault))
 
+    def _on_host(self, report: DiagnosticStatus) -> None:
+        groups = {group.key: group.value for group in report.values}
+        self._hosts.take(time.monotonic(), report.name.split(","), groups)
+
     async def _on_reset(self, _: Any, response: Any) -> Any:
         """Answers once the servo is free too, so that a goal sent straight after is not refused."""
-        self._look_for_impostors()
+        self._look_around()
         self._resets.append(settled := Future(executor=self.executor))
         self._step(Reset())
         await settled
@@ -123,6 +132,15 @@ class SafetyNode(CellNode):
         self._step(Stop("safety/stop was called"))
         response.success, response.message = True, self._core.decision.reason
         return response
+
+    def _look_around(self) -> None:
+        """What only a live node can know enters the core as a source's fault, and so is logged."""
+        self._stalls.turn(now := time.monotonic())
+        if self._stalls.catches_up(now):
+            self._step(Levels("the safety node", 0.0, [], [], "it catches up after a stall"))
+        if fault := self._hosts.fault(now):
+            self._step(Levels("the network", 0.0, [], [], fault))
+        self._look_for_impostors()
 
     def _look_for_impostors(self) -> None:
         """A scan does not say who made it, so this goes by the names of the publishing nodes."""
@@ -189,7 +207,7 @@ class SafetyNode(CellNode):
     def _report(self) -> None:
         self._step(None)
         self._see_that_permits_arrive()
-        self._look_for_impostors()
+        self._look_around()
         self._publish_state()
         if self._reports % _REPORTS_PER_DIAGNOSTIC == 0:
             self._publish_diagnostics()
