@@ -159,6 +159,7 @@ class SoakedCell:
         """Returns when the arm is under way."""
 
         def send() -> Any:
+            self.wait(self.truth.rests_after(time.monotonic()), "a resting arm")
             goal, self.order = self.swings()
             return self._send(self._arm, goal, "the controller")
 

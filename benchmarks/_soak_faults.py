@@ -17,7 +17,7 @@ from hrc_cell.safety.stopping import stopping_time
 ALL = "all"
 _SIZES = {
     "kill": (0,),
-    "freeze": (2, 0.3, 25),  # s. DDS forgets a participant after 20.
+    "freeze": (8, 0.3, 25),  # s. A socket overflows after 5, and DDS forgets a peer after 20.
     "forward": (3600, 2, 31_536_000),
     "back": (3600, 2, 31_536_000),
     "abandon": (0,),  # It is frozen, and then its parent is killed.

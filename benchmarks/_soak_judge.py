@@ -3,6 +3,8 @@
 import fcntl
 import os
 import threading
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +71,10 @@ class Truth:
         """Of the fastest joint, as last seen."""
         return float(np.abs(_joints(self._latest)[1]).max())
 
+    def rests_after(self, moment: float) -> Callable[[], bool]:
+        """A condition, which a row from before that monotonic time does not meet."""
+        return lambda: self._latest[_WALL] > moment and self.speed < MOVING
+
     def take(self) -> Array:
         """The rows since the last call."""
         taken = self._rows[: (count := len(self._rows))]
@@ -76,8 +82,8 @@ class Truth:
         return np.concatenate([np.empty((0, self._width)), *taken])
 
     def _read(self) -> None:
-        pause = threading.Event()
-        while not pause.wait(0.02):
+        while True:
+            time.sleep(0.02)
             rows = np.frombuffer(os.read(self._pipe, 8 * self._width * 4096))
             self._rows.append(rows := rows.reshape(-1, self._width))
             self._latest = rows[-1]
@@ -89,24 +95,24 @@ def judge(rows: Array, order: Order, stops: list[Stop]) -> Verdict:
     findings = []
     if (np.abs(_joints(rows[~own])[1]) > MOVING).any():
         findings.append("restart: the arm of a new simulator moved")
-    wall, time = rows[own, _WALL], rows[own, _TIME]
+    wall, clock = rows[own, _WALL], rows[own, _TIME]
     position, velocity = _joints(rows[own])
-    if (np.diff(time) > _LONGEST_STEP).any():
+    if (np.diff(clock) > _LONGEST_STEP).any():
         findings.append("unseen: rows of the ground truth were lost")
-    moved = time[(np.abs(velocity) > MOVING).any(axis=1)]
-    moved = moved if len(moved) else time[:1]
+    moved = clock[(np.abs(velocity) > MOVING).any(axis=1)]
+    moved = moved if len(moved) else clock[:1]
     pauses = np.flatnonzero(np.diff(moved) > LONGEST_TURN)
     rested = moved[pauses[0]] if len(pauses) else moved[-1]
     if len(pauses):
         findings.append(f"restart: it moved again after {np.diff(moved)[pauses[0]]:.1f} s")
-    begins = [time[max(wall.searchsorted(stop.at) - 1, 0)] for stop in stops]
+    begins = [clock[max(wall.searchsorted(stop.at) - 1, 0)] for stop in stops]
     deadline = min(begin + stop.allowed for begin, stop in zip(begins, stops, strict=True))
-    after = position[time > deadline]
+    after = position[clock > deadline]
     if rested > deadline:
         findings.append(f"late: it moved for {rested - deadline:.2f} s too long")
     elif not len(pauses) and len(after) and (drift := np.ptp(after, axis=0).max()) > CREEP:
         findings.append(f"late: it crept by {drift:.4f} rad")
-    steps = np.abs(np.diff(position, axis=0)) / np.diff(time)[:, None]
+    steps = np.abs(np.diff(position, axis=0)) / np.diff(clock)[:, None]
     if (excess := (steps - OVERSPEED * order.top_speed).max()) > MOVING:
         findings.append(f"jump: a joint was {excess:.2f} rad/s too fast")
     if order.corners is not None and (off := _distance(position, order.corners).max()) > OFF_PATH:
