@@ -58,3 +58,17 @@ def test_the_peaks_are_part_of_the_logged_state():
     path, other = core.movers.paths[1], Rig(CELL).core
     other.restore(json.loads(json.dumps(core.state())), {1: path.follower.trajectory})
     assert other.movers.paths[1].peaks == path.peaks != []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_path_keeps_to_any_run_of_permits_without_the_gate_stepping_in(seed):
+    rig, random = (
+        under_way(hardest_path(CELL.limits, HOME, seed, 0.004)),
+        np.random.default_rng(seed),
+    )
+    assert rig.core.movers.paths[1].peaks
+    while rig.core.movers.paths:
+        scale, link = random.choice([0.0, 0.02, 0.1, 1.0]), random.choice([0, 0.03, 0.1, 0.25])
+        rig.grant = {"speed_scale": scale, "link_speed": link}
+        rig.run(int(random.choice([15, 60])))
+    assert rig.events[-1] == GoalEnded(1, "")
