@@ -267,7 +267,7 @@ def test_power_and_force():
     data = shipped("open_floor")
     data["safety"]["power_and_force"] = {"body_regions": ["chest"]}
     report = checked(data)
-    reduced = 1 / (1 / 40 + 1 / ((report.reach.moving_mass - 0.5) / 2 + 0.5))
+    reduced = 1 / (1 / 40 + 1 / ((report.reach.moving_masses[0] - 0.5) / 2 + 0.5))
     assert report.passed
     assert report.contact_speed == pytest.approx(140 / math.sqrt(reduced * 25e3))
     data["safety"]["power_and_force"] = {"body_regions": ["face"]}

@@ -6,8 +6,6 @@ from hrc_cell.drivers.egm.driver import MODULE, EgmDriver
 from hrc_cell.drivers.hookup import Hookup
 from hrc_cell.drivers.kinds import Finding
 
-__all__ = ["examine", "make_driver"]
-
 
 def make_driver(hookup: Hookup) -> Driver:
     """For both arms."""

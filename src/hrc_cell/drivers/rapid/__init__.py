@@ -7,8 +7,6 @@ from hrc_cell.drivers.kinds import Finding
 from hrc_cell.drivers.rapid.driver import RapidDriver
 from hrc_cell.drivers.rapid.protocol import MODULE
 
-__all__ = ["examine", "make_driver"]
-
 
 def make_driver(hookup: Hookup) -> Driver:
     """For both arms."""

@@ -12,8 +12,6 @@ from hrc_cell.drivers.ros2_control.driver import BridgeDriver
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 
-__all__ = ["examine", "make_driver"]
-
 
 def make_driver(hookup: Hookup) -> Driver:
     """For the bridge of this ROS domain, namespace and arm."""

@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from hrc_cell.drivers.hookup import Hookup
     from hrc_cell.drivers.kinds import Finding
 
-__all__ = ["examine", "make_driver"]
-
 
 def make_driver(hookup: "Hookup") -> "Driver":
     """Raises `InputError` if ur_rtde is not installed."""

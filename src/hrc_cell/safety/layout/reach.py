@@ -26,7 +26,6 @@ class Reach:
     def __init__(self, cell: Cell) -> None:
         envelopes = [Envelope(view.urdf, view.limits) for view in cell.views]
         self.moving_masses = [envelope.moving_mass for envelope in envelopes]
-        self.moving_mass = self.moving_masses[cell.index]
         balls = np.vstack([np.column_stack([e.pivots, e.reaches]) for e in envelopes])
         gaps = np.linalg.norm(balls[:, None, :3] - balls[None, :, :3], axis=2)
         kept: list[int] = []
