@@ -118,7 +118,7 @@ def _work(stage: "LiveStage", worker: "Worker", parts: int) -> str:
         if stage.run.result is None:
             raise
         worker.close_the_books()
-        return str(error)
+        return str(error).partition(". Reset it")[0]  # This cell ends with the demo.
     return ""
 
 

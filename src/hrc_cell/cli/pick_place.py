@@ -72,9 +72,6 @@ class Narrator:
     def __call__(self, tally: Any) -> None:
         """Take the next."""
         before, self._before = self._before or type(tally)(), tally
-        if tally.stage in ("going in", "waiting") and (tally.tray or tally.stage) != self._place:
-            self._place = tally.tray or tally.stage
-            say(f"going to {tally.tray}" if tally.tray else "waiting for a person to leave a tray")
         for key, news in _NEWS.items():
             if getattr(tally, key) > getattr(before, key):
                 say(f"  {news}")
@@ -89,6 +86,9 @@ class Narrator:
                 new.remove(part)
         for part in new:
             say(f"  left in {part}")
+        if (tally.tray or tally.stage == "waiting") and (tally.tray or tally.stage) != self._place:
+            self._place = tally.tray or tally.stage
+            say(f"going to {tally.tray}" if tally.tray else "waiting for a person to leave a tray")
 
 
 def as_data(tally: Any) -> dict[str, Any]:
