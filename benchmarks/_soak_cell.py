@@ -69,6 +69,8 @@ class SoakedCell:
         """And for each time that the servo has latched."""
         self.extra_resets: list[str] = []
         """Why the arm did not get going after a granted reset, so that it took another."""
+        self.lost_permits = False
+        """Whether the interlock has granted a reset that the servo did not hear of."""
         self.order: Order | None = None
         """Of the swings that are under way."""
         self._free, self._recorder_heard = False, 0.0
@@ -132,6 +134,7 @@ class SoakedCell:
         """Call safety/reset until it is granted."""
         self.order, deadline = None, time.monotonic() + PATIENCE
         while not (answer := self.client.trigger("safety/reset", PATIENCE))[0]:
+            self.lost_permits |= "did not reach the servo" in answer[1]
             if time.monotonic() > deadline:
                 raise HrcError(f"no reset in {PATIENCE:g} s: {answer[1]}")
             time.sleep(0.2)

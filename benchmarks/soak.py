@@ -43,6 +43,7 @@ def through_faults(soaked: SoakedCell, faults: list[Fault], seed: int) -> dict[s
         except HrcError as error:
             result["not_back"] = str(error)
             begin(soaked)
+        result["lost_permits"], soaked.lost_permits = soaked.lost_permits, False
         note(f"{number}/{len(faults)} {json.dumps(result)}")
     stopped = [one for one in results if "stopped_in_s" in one]
     recoveries = [one["recovery_s"] for one in results if "recovery_s" in one] or [0.0]
@@ -52,6 +53,7 @@ def through_faults(soaked: SoakedCell, faults: list[Fault], seed: int) -> dict[s
         "orphans": sum(len(one["orphans"]) for one in results),
         "recovered": sum("not_back" not in one for one in results),
         "extra_resets": sum(len(one["extra_resets"]) for one in results),
+        "lost_permits": sum(one["lost_permits"] for one in results),
         "by_kind": dict(Counter(fault.kind for fault in faults)),
         "longest_stop_s": max((one["stopped_in_s"] for one in stopped), default=0.0),
         "least_allowed_s": min((one["allowed_s"] for one in stopped), default=0.0),
