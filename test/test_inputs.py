@@ -218,6 +218,7 @@ CHAIN = "".join(f"a{n + 1}: &a{n + 1} [[[[*a{n}]]]]\n" for n in range(20))
         ("arm.urdf", "velocity", "Velocity", "write 'Velocity' in lower case"),
         ("arm.urdf", "0.25", "0,25", "velocity='0,25'"),
         ("box.obj", ".", ",", ":1: this has decimal commas"),
+        ("box.obj", "v 0.05 0.125 0.25", "v 0.05 0.125", "lacks x, y or z"),
         ("box.stl", ".", ",", "decimal commas"),
         ("box.stl", "endsolid", "endsolid\nsolid b\nfacet normal 0 0 1\nvertex 0 0", "cut off"),
     ],

@@ -97,7 +97,7 @@ def test_label_fills_in_only_the_photos_without_labels(hrc, kind):
         ("detect m photos/0.xml", "not a JPEG"),
         ("detect m photos/0.png --threshold 50", "from 0 to 1"),
         ("detect m photos/0.png --threads 0", "Give 1 to"),
-        ("detect m photos/0.png --draw m", "Give --draw a folder"),
+        ("detect m photos/0.png --draw m", "cannot create a folder"),
         ("label m tiny", "no photos here"),
     ],
 )

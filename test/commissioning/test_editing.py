@@ -103,6 +103,13 @@ def test_a_change_that_spoils_the_cell_is_not_made(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_path_that_the_file_cannot_hold_is_refused_as_that(tmp_path):
+    (path := tmp_path / "cell.yaml").write_text(CELL)
+    with pytest.raises(InputError, match="would pass the limit of 100000 values"):
+        put_entry(path, "paths", {"name": "long", "points": [[0] * 6] * 15_000})
+    assert path.read_text() == CELL
+
+
 def test_a_shipped_cell_is_never_changed(tmp_path):
     (link := tmp_path / "mine.yaml").symlink_to(cell_path("open_floor"))
     with pytest.raises(InputError, match="shipped cell"):

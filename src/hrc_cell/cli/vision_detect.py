@@ -9,7 +9,7 @@ import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.errors import InputError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import check_outputs, make_folder, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.vision.detector import Detector
@@ -70,10 +70,8 @@ def _drawings(folder: Path, images: list[str]) -> dict[str, Path]:
     for image in images:
         seen[stem := Path(image).stem] += 1
         paths[image] = folder / f"{stem}.boxes{seen[stem] if seen[stem] > 1 else ''}.png"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Give --draw a folder.") from error
+    make_folder(folder)
+    check_outputs(paths.values(), map(Path, images))
     return paths
 
 

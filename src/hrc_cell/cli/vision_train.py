@@ -10,8 +10,8 @@ import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.cli.vision_detect import ModelArgument, ThreadsOption, ThresholdOption, open_model
-from hrc_cell.cli.wire_arguments import check_outputs
 from hrc_cell.errors import InputError
+from hrc_cell.files import check_outputs
 
 if TYPE_CHECKING:
     from hrc_cell.vision.detector import Scores

@@ -15,7 +15,7 @@ from typing import Any
 from hrc_cell.cell.load import build_cell, shipped_cells
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.commissioning.splicing import spliced
-from hrc_cell.documents import parse_yaml
+from hrc_cell.documents import MAX_VALUES, parse_yaml
 from hrc_cell.errors import InputError
 from hrc_cell.files import decode_text, read_bytes, write_atomic
 from hrc_cell.settings import MAX_FILE_BYTES, nearest, parse_settings
@@ -106,6 +106,8 @@ def _edit(path: Path, change: Callable[[Any], None]) -> None:
         wanted = _unshared(parse_yaml(text, path))
         change(wanted)
         wanted = _unshared(wanted)
+        if _values_in(wanted) > MAX_VALUES:
+            raise InputError(f"{path} would pass the limit of {MAX_VALUES} values. Remove paths.")
         result = spliced(text, wanted)
         try:
             is_right = parse_yaml(result, path) == wanted
@@ -125,6 +127,11 @@ def _edit(path: Path, change: Callable[[Any], None]) -> None:
         if len(after := _encoded(result, text, before)) > MAX_FILE_BYTES:
             raise InputError(f"{path} would pass the limit of 1 MiB. Remove paths from it first.")
         write_atomic(real, after)
+
+
+def _values_in(data: Any) -> int:
+    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+    return 1 + sum(map(_values_in, inner))
 
 
 def _unshared(data: Any) -> Any:

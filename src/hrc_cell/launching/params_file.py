@@ -7,7 +7,7 @@ from typing import Any
 
 from hrc_cell.documents import parse_yaml
 from hrc_cell.errors import InputError
-from hrc_cell.files import read_text
+from hrc_cell.files import home_expanded, read_text
 from hrc_cell.launching.arguments import NodePlan, parameters_of
 from hrc_cell.launching.overrides import as_text, same
 from hrc_cell.launching.setting_names import SettingNames
@@ -25,7 +25,7 @@ class ParamsFile:
         self._entries: list[tuple[str, str, Any]] = []
         """The nodes that each is for, its name, and its value."""
         if path:
-            self._entries = list(self._read(Path(path).expanduser()))
+            self._entries = list(self._read(home_expanded(path)))
         self.settings: dict[str, Any] = {}
         for _, name, value in self._entries:
             if "." not in name:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
 from hrc_cell.cell.common import NAME, TOPIC
 from hrc_cell.cell.load import Cell, cell_path, load_cell, shipped_cells
@@ -11,6 +10,7 @@ from hrc_cell.drivers.cameras.base import refuse_recording
 from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
+from hrc_cell.files import home_expanded
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
 from hrc_cell.launching.hosts import on_this_host
 from hrc_cell.launching.overrides import as_text, overridden
@@ -125,7 +125,7 @@ def _nodes(
         nodes[:0] = teleop = teleop_nodes(cell, given, namespace, shared)
         if given.get("side") == "leader":
             return teleop + viewers(given, namespace, shared)
-    folder = str(Path(given["record_to"]).expanduser().absolute())
+    folder = str(home_expanded(given["record_to"]).absolute())
     recording = {"folder": folder, "record": "true" if record else "false"}
     nodes.append(NodePlan("recorder", namespace, shared | recording))
     return nodes + viewers(given, namespace, shared)
@@ -136,7 +136,7 @@ def _model(cell: Cell, model: str) -> dict[str, str]:
         return {}
     if cell.settings.vision is None:
         raise InputError("model is given, but the cell has no 'vision' group. Give it one.")
-    if not os.path.isfile(path := Path(model).expanduser().absolute()):  # noqa: PTH113 (never raises)
+    if not os.path.isfile(path := home_expanded(model).absolute()):  # noqa: PTH113 (never raises)
         raise InputError(f"model:={model:.200} is no file. Make one with 'hrc vision train'.")
     return {"model": str(path)}
 

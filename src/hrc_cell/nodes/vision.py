@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 import time
-from pathlib import Path
 from typing import Any
 
 import cv2
@@ -15,6 +14,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from hrc_cell.errors import CancelledError, HrcError, InputError, NoAnswerError
+from hrc_cell.files import home_expanded
 from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.picture_input import PictureInput
@@ -42,7 +42,7 @@ class VisionNode(CellNode):
         cv2.setNumThreads(1)
         self._settings = vision_of(self.cell)
         model = self.text_parameter("model", ARGUMENTS["model"].description)
-        self._model = Path(model).expanduser().absolute() if model else None
+        self._model = home_expanded(model).absolute() if model else None
         self._looker: Looker | None = None
         self._untrained = ""
         self._learning = "" if model or not self.cell.settings.sim.part_kinds else "starting"

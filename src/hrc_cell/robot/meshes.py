@@ -77,6 +77,8 @@ def _parse(path: Path, data: bytes) -> list[MeshPart]:
         raise InputError(f"{path}: {error}") from error
     except Exception as error:  # the parsers raise whatever a damaged file leads them to
         raise InputError(f"{path}: cannot read the mesh ({error}). Export it again.") from error
+    if any(part.vertices.shape[1:] != (3,) for part in parts):
+        raise InputError(f"{path}: a vertex of the mesh lacks x, y or z. Export it again.")
     if not parts or not all(np.isfinite(part.vertices).all() for part in parts):
         raise InputError(f"{path}: the mesh has no usable triangles. Export it again.")
     if sum(len(part.faces) for part in parts) > MAX_TRIANGLES:

@@ -25,8 +25,8 @@ class WireReplay(Core):
             raise InputError("wire/steps has other columns than this release logs.")
         (game,) = (event for event in events if event["kind"] == "Game")
         photo = base64.b64decode(game["photo_base64"])
-        given = (game[key] for key in ("scale", "seed", "ends_at_border", "joints"))
-        return row, Planning(photo, *given, speed=game.get("speed"))
+        scale, seed, at_border = game["scale"], game["seed"], game["ends_at_border"]
+        return row, Planning(photo, scale, seed, at_border, game["joints"], speed=game.get("speed"))
 
     def step(self, inputs: tuple[Row, Planning]) -> tuple[Row, list[Event]]:
         """As the wire_loop node does."""
