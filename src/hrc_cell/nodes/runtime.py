@@ -81,7 +81,7 @@ class CellNode(Node):
         require_fit(self.cell, self._cell_file)
         self.add_on_set_parameters_callback(_keep_real_time)
 
-    def text_parameter(self, name: str, _description: str = "") -> str:
+    def text_parameter(self, name: str) -> str:
         """One of those in `launching.arguments`. None of them changes while the node runs."""
         return self._declared.text(name)
 

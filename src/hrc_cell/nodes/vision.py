@@ -15,7 +15,6 @@ from sensor_msgs.msg import JointState
 
 from hrc_cell.errors import CancelledError, HrcError, InputError, NoAnswerError
 from hrc_cell.files import home_expanded
-from hrc_cell.launching.arguments import ARGUMENTS
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.picture_input import PictureInput
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node, side_node
@@ -40,8 +39,8 @@ class VisionNode(CellNode):
         super().__init__("vision")
         os.nice(_NICENESS)
         cv2.setNumThreads(1)
-        self._settings = vision_of(self.cell)
-        model = self.text_parameter("model", ARGUMENTS["model"].description)
+        vision_of(self.cell)  # A cell without one is refused.
+        model = self.text_parameter("model")
         self._model = home_expanded(model).absolute() if model else None
         self._looker: Looker | None = None
         self._untrained = ""
@@ -95,7 +94,7 @@ class VisionNode(CellNode):
             if self._looker and self._output.wanted:
                 with self._pictures.listening():
                     while self._output.wanted and not self.ending.is_set():
-                        due = time.monotonic() + 1 / self._settings.rate
+                        due = time.monotonic() + 1 / vision_of(self.cell).rate
                         try:
                             self._look(self._looker, _USUAL_WAIT)
                         except HrcError as error:
