@@ -30,7 +30,7 @@ def test_tf_has_the_hash_that_rosbags_computes_for_the_standard_type():
     assert installed_hash(name) == get_typestore(Stores.ROS2_JAZZY).hash_rihs01(name)
 
 
-@pytest.mark.skipif("/.venv-" in sys.prefix, reason="the ROS 2 installation has its own")
+@pytest.mark.skipif("/.venv-" in sys.prefix, reason="the hashes are those of the Kilted wheels")
 @pytest.mark.parametrize("action", UPSTREAM_HASHES)
 def test_the_control_actions_have_upstreams_hashes(action):
     assert installed_hash(f"control_msgs/action/{action}") == UPSTREAM_HASHES[action]

@@ -103,6 +103,18 @@ def test_a_sourced_ros_gets_a_venv_of_its_own(tmp_path):
         Environment.select({"ROS_DISTRO": "noetic", "ROS_VERSION": "1"})
 
 
+def test_other_wheels_get_a_venv_of_their_own_and_never_meet_a_sourced_ros(tmp_path):
+    jazzy = Environment(ROOT / ".venv-wheels-jazzy", wheels="jazzy")
+    assert Environment.select({"HRC_WHEELS": "jazzy"}) == jazzy
+    assert Environment.select({"HRC_WHEELS": "kilted"}) == Environment(ROOT / ".venv")
+    with pytest.raises(SetupError, match="kilted or jazzy"):
+        Environment.select({"HRC_WHEELS": "humble"})
+    (tmp_path / "share" / "rclpy").mkdir(parents=True)
+    sourced = {"ROS_DISTRO": "jazzy", "AMENT_PREFIX_PATH": str(tmp_path)}
+    with pytest.raises(SetupError, match="would mix"):
+        Environment.select(sourced | {"HRC_WHEELS": "jazzy"})
+
+
 def test_discovery_stays_on_this_machine_unless_the_user_says_otherwise():
     environment, name = Environment(Path(sys.prefix)), "ROS_AUTOMATIC_DISCOVERY_RANGE"
     assert environment.variables({})[name] == "LOCALHOST"

@@ -151,3 +151,15 @@ def test_a_ros_installation_gets_no_wheel_and_keeps_its_standard_packages(new):
     new.environment = Environment(new.root / ".venv-jazzy", new.root / "ros")
     assert new.update() == ["venv", "pip", "hrc_cell"]
     assert [word for word in new.pip_arguments[1:] if word.startswith(("ros-", "xacro"))] == []
+
+
+def test_the_jazzy_wheels_replace_every_one_of_kilteds(new):
+    def wheels():
+        return dict(word.split("==") for word in new.pip_arguments[1:] if word.startswith("ros-"))
+
+    new.update()
+    kilted = wheels()
+    new.environment = Environment(new.root / ".venv-wheels-jazzy", wheels="jazzy")
+    assert new.update() == EVERYTHING
+    assert kilted.keys() - wheels().keys() == {"ros-ament-cmake-ros-core"}  # New in Kilted.
+    assert not kilted.items() & wheels().items()

@@ -7,6 +7,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
+WHEELS = {"kilted": "ros", "jazzy": "ros-jazzy"}
+"""The ROS 2 distributions that exist as wheels, each with its file in requirements/."""
+USUAL_WHEELS = "kilted"
+"""Those that pyproject.toml names."""
+
 
 class SetupError(Exception):
     """The set-up cannot go on; the message says what to do."""

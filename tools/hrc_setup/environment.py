@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from hrc_setup import ROOT, SetupError
+from hrc_setup import ROOT, USUAL_WHEELS, WHEELS, SetupError
 from hrc_setup.prerequisites import succeeds
 
 # The ROS wheels restart Python to extend LD_LIBRARY_PATH unless this is set. Children inherit it,
@@ -21,19 +21,30 @@ class Environment:
 
     venv: Path
     ros_prefix: Path | None = None
+    wheels: str = USUAL_WHEELS
 
     @classmethod
     def select(cls, variables: Mapping[str, str]) -> "Environment":
-        """Choose .venv, or .venv-DISTRO if a ROS 2 is sourced, so that the two never mix."""
+        """Choose .venv, or a venv of its own for any other ROS 2, so that no two ever mix."""
         if os.pathsep in str(ROOT) or ";" in str(ROOT):
             raise SetupError(f"Search paths cannot hold the ':' or ';' in {ROOT}; move the folder.")
         if variables.get("ROS_VERSION") == "1":
             raise SetupError("ROS 1 is sourced and would hide ROS 2's messages; use a new shell.")
+        wheels = variables.get("HRC_WHEELS", "")
+        if wheels and wheels not in WHEELS:
+            raise SetupError(f"HRC_WHEELS is {wheels[:80]}; choose {' or '.join(WHEELS)}.")
         if distro := variables.get("ROS_DISTRO"):
             for prefix in map(Path, _split(variables, "AMENT_PREFIX_PATH")):
                 if (prefix / "share" / "rclpy").is_dir():
+                    if wheels:
+                        raise SetupError(
+                            f"HRC_WHEELS is set, and the wheels would mix with the ROS 2 in "
+                            f"{prefix}; unset it, or use a shell with no ROS 2 sourced."
+                        )
                     return cls(ROOT / f".venv-{distro}", prefix)
-        return cls(ROOT / ".venv")
+        if wheels in ("", USUAL_WHEELS):
+            return cls(ROOT / ".venv")
+        return cls(ROOT / f".venv-wheels-{wheels}", wheels=wheels)
 
     @property
     def python(self) -> Path:

@@ -15,6 +15,9 @@ PYTHON_FOLDER = "python"
 SHARED_FOLDERS = ("config", "launch")
 """The folders of the checkout that belong in share/hrc_cell."""
 
+_LACKING = {("jazzy", "control_msgs"): ("int32 index", "int32 multi_dof_index")}
+"""The fields in msg/standard/, which is Kilted's, that another distribution's package lacks."""
+
 
 @dataclass(frozen=True)
 class Package:
@@ -26,6 +29,7 @@ class Package:
         options: What that project needs on CMake's command line.
         inputs: Every file that the build reads.
         ros_wheels: Whether it is built against the ROS wheels.
+        left_out: Lines of its inputs that the build must not see.
     """
 
     name: str
@@ -33,10 +37,15 @@ class Package:
     options: tuple[str, ...]
     inputs: tuple[Path, ...]
     ros_wheels: bool
+    left_out: tuple[str, ...] = ()
 
 
-def packages(*, ros_wheels: bool) -> list[Package]:
-    """The packages to build, in order. A ROS 2 installation has the standard ones already."""
+def packages(wheels: str) -> list[Package]:
+    """The packages to build on that distribution's wheels, in order.
+
+    Without `wheels` they are built on a ROS 2 installation, which has the standard ones already.
+    """
+    ros_wheels = bool(wheels)
     names = [path.name for path in _find("msg/standard/*")] if ros_wheels else []
     standard = [
         Package(
@@ -45,6 +54,7 @@ def packages(*, ros_wheels: bool) -> list[Package]:
             (f"-DHRC_PACKAGE={name}",),
             _find("tools/cmake/*.cmake", "tools/cmake/standard/*", f"msg/standard/{name}/*/*"),
             ros_wheels,
+            _LACKING.get((wheels, name), ()),
         )
         for name in names
     ]
@@ -77,6 +87,8 @@ def build(package: Package, stage: Path, python: Path, variables: Mapping[str, s
         for path in package.inputs:
             (source / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / path, source / path)
+            for line in package.left_out:
+                (source / path).write_text((source / path).read_text().replace(f"\n{line}\n", "\n"))
         configure = [
             *("cmake", "-S", source / package.project, "-B", binary, "-G", "Ninja", "-Wno-dev"),
             "-DBUILD_TESTING=OFF",

@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hrc_setup import ROOT, SetupError, call, interfaces, say
+from hrc_setup import ROOT, USUAL_WHEELS, WHEELS, SetupError, call, interfaces, say
 from hrc_setup.environment import Environment
 from hrc_setup.prerequisites import require_build_tools, require_venv
 
@@ -56,7 +56,7 @@ def _outdated(environment: Environment) -> dict[str, str]:
 
 
 def _packages(environment: Environment) -> list[interfaces.Package]:
-    return interfaces.packages(ros_wheels=environment.ros_prefix is None)
+    return interfaces.packages("" if environment.ros_prefix else environment.wheels)
 
 
 def _requirements(environment: Environment) -> list[str]:
@@ -65,7 +65,9 @@ def _requirements(environment: Environment) -> list[str]:
     if environment.ros_prefix:
         build = [line for line in build if line.startswith(("cmake", "ninja"))]
     else:
-        names.append("ros")
+        names.append(WHEELS[environment.wheels])
+    if environment.wheels != USUAL_WHEELS:
+        build = [line for line in build if not line.startswith("ros-")]
     texts = [(ROOT / "requirements" / f"{name}.txt").read_text() for name in names]
     lines = [line.partition("#")[0].strip() for text in texts for line in text.splitlines()]
     return sorted({*build, *filter(None, lines)})

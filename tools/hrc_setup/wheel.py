@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from hrc_setup import ROOT, interfaces
+from hrc_setup import ROOT, USUAL_WHEELS, interfaces
 from hrc_setup.prerequisites import require_build_tools
 
 
@@ -21,7 +21,7 @@ def stage_files(stage: Path, inherited: Mapping[str, str]) -> None:
         "AMENT_PREFIX_PATH": f"{prefix}{os.pathsep}{stage}",
         "PATH": f"{prefix / 'bin'}{os.pathsep}{inherited.get('PATH', os.defpath)}",
     }
-    for package in interfaces.packages(ros_wheels=True):
+    for package in interfaces.packages(USUAL_WHEELS):
         interfaces.build(package, stage, python, variables)
     for name in interfaces.SHARED_FOLDERS:
         shutil.copytree(
