@@ -83,7 +83,7 @@ def suffer(soaked: SoakedCell, fault: Fault, chance: random.Random, result: dict
     result["speed"] = round(speed, 2)
     try:
         result["orphans"] = _harm(soaked, fault, victims, order, stops)
-        undone = time.monotonic()
+        undone = began if fault.kind in ("kill", "abandon") else time.monotonic()
         if not (fault.must_stop or stops):
             result["went_on"] = len(soaked.latches) == latches
             _stop(soaked, order, stops)
