@@ -214,6 +214,15 @@ def test_a_leader_that_runs_ahead_is_let_go_and_nothing_catches_up():
     assert stands(rig, "follower")
 
 
+def test_an_axis_without_load_does_not_flutter():
+    rig = Pad(sides={"max_speed": 0.01})
+    assert rig.engage() == ""
+    for rig.sticks[2], seconds in ((1.0, 3.0), (-1.0, 4.0)):
+        rig.run(seconds)
+    assert rig.leader.state == "engaged"
+    assert abs(rig.bridge.follower.report.figures.wrench[1]) < 1
+
+
 def test_settings_outside_the_map_are_warned_of_and_an_oscillation_lets_go():
     light, stiff = {"mass": (1, 0.01), "damping": (20, 0.3)}, {"stiffness": (5000, 100)}
     rig = TeleopRig(teleop_cell(sides=light, coupling=stiff | {"force_scale": 3}))

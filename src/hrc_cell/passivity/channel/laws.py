@@ -51,6 +51,7 @@ def couple(side: Record, index: int, dt: float) -> tuple[Vector, Vector]:
     move(side.target, index, advance)
     for axis in range(3):
         pcdc, moved = side.pcdcs[3 * index + axis], port.moved[axis]
+        pcdc.impedance = gains.stiffness * dt  # Or an idle axis flutters, ever more strongly.
         bent = pcdc_flow(pcdc, moved, -port.wrench[axis], dt) * dt - moved
         port.bend[axis] = (port.bend[axis] + bent) / (1 + dt / _UNBENDING_TIME)
     stretch = plus(between(side.now, side.target, index), -1.0, get(port.bend))
