@@ -26,7 +26,7 @@ from hrc_cell.vision.images import Picture
 from hrc_cell.vision.looking import Looker, vision_of
 from hrc_cell.vision.viewpoint import Viewpoint
 
-_NICENESS, _MOST_REQUESTS = 10, 8
+_NICENESS, _MOST_REQUESTS = 5, 8
 _USUAL_WAIT, _LONGEST_WAIT, _WAIT_FOR_JOINTS = 5.0, 60.0, 1.0
 _POLL, _IDLE = 0.01, 0.25
 _JOINTS = QoSProfile(depth=300, reliability=ReliabilityPolicy.BEST_EFFORT)
