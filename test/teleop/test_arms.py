@@ -223,12 +223,18 @@ def test_an_axis_without_load_does_not_flutter():
     assert abs(rig.bridge.follower.report.figures.wrench[1]) < 1
 
 
-def test_settings_outside_the_map_are_warned_of_and_an_oscillation_lets_go():
+def test_settings_outside_the_map_are_warned_of():
     light, stiff = {"mass": (1, 0.01), "damping": (20, 0.3)}, {"stiffness": (5000, 100)}
-    rig = TeleopRig(teleop_cell(sides=light, coupling=stiff | {"force_scale": 3}))
-    assert len(doubts(rig.settings, 0.0)) == 6
+    coupling = stiff | {"force_scale": 3, "damping": (20, 0.3)}
+    cell = teleop_cell(sides=light | {"max_speed": 0.1}, coupling=coupling)
+    assert len(doubts(cell.settings.teleop, 0.0)) == 8
     assert doubts(teleop_cell().settings.teleop, 1.0) == []
+
+
+def test_an_arm_that_is_shaken_lets_go():
+    rig = TeleopRig(teleop_cell("ur10e", "wall"))
     assert rig.engage() == ""
-    rig.perform([Gesture("", 1.5, down(0.035)), Gesture("", 6.0, down(0.035))])
+    rig.perform([Gesture("", 0.15, (0, way, 0, 0, 0, 0)) for way in (0.03, -0.03) * 6])
+    rig.run(0.5)
     assert "oscillate" in rig.leader.reason
-    assert stands(rig, "follower")
+    assert stands(rig, "leader")

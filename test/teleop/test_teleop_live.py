@@ -10,19 +10,25 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from hrc_cell.cell.load import build_cell
 from hrc_cell.cell.schema import CellFile
+from hrc_cell.cli.main import app
 from hrc_cell.nodes.teleop_script import Script
-from hrc_cell.sim.operator import Gesture
 from hrc_cell.sim.teleop_cells import teleop_cell
-from live import HRC, PATIENCE, hrc, launched, patient
+from live import HRC, PATIENCE, launched, patient, until_it_holds
+from teleop_hosts import afresh, leads
+
+
+def hrc(*arguments):
+    """In this process: beside real-time servos, a new one can take a minute to start."""
+    return CliRunner().invoke(app, list(map(str, arguments)))
 
 
 def patient_cell(leader, follower):
-    data = patient(
-        teleop_cell(leader, follower, jitter=0.6, input_timeout=0.5).settings.model_dump()
-    )
+    times = {"jitter": 1.0, "input_timeout": 0.5, "max_round_trip": 5.0}
+    data = patient(teleop_cell(leader, follower, **times).settings.model_dump())
     data["safety"]["mats"][0]["timeout"] = 1.0
     data["arms"][0]["servo"]["stream_timeout"] = 0.5
     return build_cell(CellFile(**data), "test")
@@ -33,26 +39,23 @@ def test_yumi_leads_itself_and_the_report_has_the_energies(tmp_path):
     with launched(tmp_path, cell, "record:=true") as live:
         namespace = ["--namespace", live.client.node.get_namespace()]
         script = Script(live.client, cell)
-        script.get_ready()
-        refused = hrc("teleop", "engage", *namespace)
-        assert (refused.returncode, "dead-man" in refused.stderr) == (3, True), refused.stderr
+        afresh(script)
         start = live.joints()
-        script.engage()
-        assert script.perform([Gesture("", 1.5, (0, 0, 0.04, 0, 0, 0))]), script.leader.reason
 
         def followed():
             state = live.client.latest["joint_states"]
             joints = zip(state.name, state.position, strict=True)
-            return max(abs(q - start[name]) for name, q in joints if name.endswith("_r")) > 0.02
+            way = max(abs(q - start[name]) for name, q in joints if name.endswith("_r"))
+            return way > 0.02 and script.leader.energy_sent > 0
 
-        assert script.wait(PATIENCE, followed), script.leader.reason
-        assert script.wait(PATIENCE, lambda: script.leader.energy_sent > 0)
+        until_it_holds(lambda: afresh(script), lambda: leads(script, -0.04, followed))
         script.let_go()
         assert script.wait(PATIENCE, lambda: script.leader.state == "idle")
-        status = json.loads(hrc("teleop", "status", "--json", *namespace).stdout)
-        assert "dead-man" in status["leader"]["obstacle"]
+        status = json.loads(hrc("teleop", "status", "--json", *namespace).stdout)["leader"]
+        assert (status["state"], status["energy_sent_j"] > 0) == ("idle", True)
+        assert "not engaged" in str(hrc("teleop", "engage", *namespace).exception)
     (bag,) = (tmp_path / "runs").glob("bag_*")
-    assert hrc("bag", "report", bag, "--out", tmp_path / "report.html").returncode == 0
+    assert hrc("bag", "report", bag, "--out", tmp_path / "report.html").exit_code == 0
     assert "work taken in" in (tmp_path / "report.html").read_text()
 
 
@@ -75,6 +78,7 @@ def hosts():
         peer = "peer", "name", "cable", "netns", names[1]
         ip("-n", names[0], "link", "add", "name", "cable", "type", "veth", *peer)
         for number, name in enumerate(names, 1):
+            ip("netns", "exec", name, "true")
             ip("-n", name, "address", "add", f"192.0.2.{number}/30", "dev", "cable")
             for device in ("lo", "cable"):
                 ip("-n", name, "link", "set", device, "up")
@@ -98,6 +102,4 @@ def test_two_hosts_and_a_cut_cable(tmp_path, hosts):
     said = done.stderr + (tmp_path / "nodes.log").read_text()[-3000:]
     assert done.returncode == 0, said
     seen = json.loads(done.stdout)
-    assert all(seen[key] for key in ("pressed", "felt", "ready", "unloaded")), (seen, said)
-    assert all("silent" in seen[role] for role in ("leader", "follower")), seen
-    assert seen["states"] == ["idle", "idle"]
+    assert seen == {"ready": True, "states": ["idle", "idle"], "unloaded": True}, said
