@@ -1,5 +1,6 @@
 """Which set-up steps are done when, on a copy of the checkout and with the slow programs faked."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -97,6 +98,13 @@ def test_the_first_run_does_everything_in_silence_and_the_second_nothing(new, ca
 def test_a_change_repeats_only_what_depends_on_it(ready, path, line, steps):
     ready.edit(path, line)
     assert ready.update() == steps
+
+
+def test_ros2_launch_finds_each_launch_file_by_walking_the_share_folder(ready):
+    ready.edit("launch/new.launch.py")
+    assert ready.update() == []
+    walked = os.walk(ready.environment.venv / "share" / "hrc_cell")
+    assert any("new.launch.py" in names for _, _, names in walked)
 
 
 def test_a_removed_message_is_uninstalled(ready):

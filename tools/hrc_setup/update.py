@@ -31,6 +31,8 @@ def update(environment: Environment) -> None:
         if "venv" in outdated or "requirements" in outdated:
             _install(environment, outdated)
             outdated = _outdated(environment)
+        if "shared" in outdated:
+            _link_shared_files(environment, outdated["shared"])
         for package in _packages(environment):
             if package.name in outdated:
                 _build(environment, package, outdated[package.name])
@@ -42,6 +44,7 @@ def _outdated(environment: Environment) -> dict[str, str]:
     wanted = {
         "venv": _digest([str(environment.venv), str(environment.ros_prefix)]),
         "requirements": _digest(requirements),
+        "shared": _digest(path.name for path in _launch_files()),
     }
     # What is compiled depends on the ROS 2 under it, and on no other requirement.
     ros = [line for line in requirements if line.startswith("ros-")]
@@ -113,10 +116,22 @@ def _create(environment: Environment) -> None:
     script = environment.venv / "bin" / "hrc"
     script.write_text(_HRC_SCRIPT)
     script.chmod(0o755)
+
+
+def _link_shared_files(environment: Environment, digest: str) -> None:
+    """Each launch file gets a link of its own, because `ros2 launch` enters no linked folder."""
     share = environment.venv / "share" / "hrc_cell"
-    share.mkdir(parents=True)
-    for name in interfaces.SHARED_FOLDERS:
-        (share / name).symlink_to(ROOT / name)
+    for link in filter(Path.is_symlink, [share / "config", share / "launch"]):
+        link.unlink()
+    shutil.rmtree(share / "launch", ignore_errors=True)
+    (share / "launch").mkdir(parents=True)
+    for path in [ROOT / "config", *_launch_files()]:
+        (share / path.relative_to(ROOT)).symlink_to(path)
+    _stamp(environment, "shared").write_text(digest)
+
+
+def _launch_files() -> list[Path]:
+    return sorted(ROOT.glob("launch/*.py"))
 
 
 def _build(environment: Environment, package: interfaces.Package, digest: str) -> None:
