@@ -229,6 +229,15 @@ def test_what_would_be_misread_or_take_long_is_refused_by_its_cause(read, name, 
         read(name, CLEAN[name].replace(old, new))
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("data.yaml", "names: {0: nut, 0: bolt}"), ("labels.json", '{"images": [], "images": []}')],
+)
+def test_labels_have_no_key_twice(read, name, text):
+    with pytest.raises(InputError, match="given twice"):
+        read(name, text)
+
+
 def test_the_yaml_that_a_xacro_loads_is_read_like_any_other(read, tmp_path):
     text = CLEAN["arm.urdf"].replace("0.25", "${xacro.load_yaml('limits.yaml')['speed']}")
     (tmp_path / "limits.yaml").write_text("turn: !degrees 90\nspeed: 0.25\n", "utf-16")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from hrc_cell.documents import parse_json
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text
 from hrc_cell.vision.labels.terms import Entry, Labelled, Mark, bounds
@@ -20,16 +21,14 @@ def read_coco(path: Path, problems: list[str]) -> dict[str, Entry]:
     text = read_text(path, MAX_BYTES, "label file")
     if '"images"' not in text and '"annotations"' not in text:
         return {}
+    data = parse_json(text, path)
     try:
-        data = json.loads(text)
         names = {
             each["id"]: "" if each["name"] is None else str(each["name"])
             for each in data["categories"]
         }
         images, annotations = list(data["images"]), list(data["annotations"])
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}.") from error
-    except (*_MALFORMED, RecursionError) as error:
+    except _MALFORMED as error:
         raise InputError(
             f"{path}: COCO has lists of images, annotations, and categories with an id and a "
             "name. Export the labels as COCO JSON."

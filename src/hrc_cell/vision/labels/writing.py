@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from hrc_cell.errors import InputError
-from hrc_cell.files import write_atomic
+from hrc_cell.files import make_folder, write_all
 from hrc_cell.vision.labels import yolo
 from hrc_cell.vision.labels.coco import coco_text
 from hrc_cell.vision.labels.layout import Layout
@@ -40,12 +40,9 @@ def write_labels(folder: Path, photos: Sequence[Labelled], kind: Written = "voc"
         if path in seen:
             raise InputError(f"{path} would be the label file of two photos. Rename one of them.")
         seen.add(path)
-    for path, content in files:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{path.parent}: cannot create it: {error.strerror}.") from error
-        write_atomic(path, content)
+    for place in {path.parent for path in seen}:
+        make_folder(place)
+    write_all(dict(files))
     return [path for path, _ in files]
 
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
-import yaml
-
+from hrc_cell.documents import parse_yaml
 from hrc_cell.errors import InputError
 from hrc_cell.files import read_text
 from hrc_cell.vision.labels.layout import listing
@@ -41,14 +40,12 @@ def read_classes(path: Path) -> dict[int, str]:
     text = read_text(path, MAX_FILE_BYTES, "list of classes")
     if path.suffix.lower() not in (".yaml", ".yml"):
         return dict(enumerate(line.strip() for line in text.strip().splitlines()))
+    data = parse_yaml(text, path, typed=False)
     try:
-        names = yaml.load(text, yaml.BaseLoader)["names"]  # noqa: S506 - it makes only text
+        names = data["names"]
         pairs = enumerate(names) if isinstance(names, list) else names.items()
         return {int(number): name.strip() for number, name in pairs}
-    except yaml.MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{path}{line}: not valid YAML: {error.problem}.") from error
-    except (yaml.YAMLError, LookupError, TypeError, ValueError, AttributeError, RecursionError):
+    except (LookupError, TypeError, ValueError, AttributeError):
         raise InputError(f"{path}: list the classes in it, as in 'names: [bolt, nut]'.") from None
 
 
