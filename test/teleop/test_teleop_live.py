@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +17,7 @@ from hrc_cell.cli.main import app
 from hrc_cell.nodes.teleop_script import Script
 from hrc_cell.sim.teleop_cells import teleop_cell
 from live import HRC, PATIENCE, launched, patient, until_it_holds
+from network import CABLE, OPEN, two_hosts
 from teleop_hosts import afresh, leads
 
 
@@ -61,34 +61,13 @@ def test_yumi_leads_itself_and_the_report_has_the_energies(tmp_path):
 
 @pytest.fixture
 def hosts():
-    """Two network namespaces of our own, joined by a cable and by nothing else."""
-    if not shutil.which("ip"):
-        pytest.skip("needs ip, from iproute2")
-    names = [f"hrc_{os.getpid()}_{role}" for role in ("leader", "follower")]
-
-    def ip(*words):
-        done = subprocess.run(["ip", *words], capture_output=True, text=True, check=False)
-        if done.returncode:
-            pytest.skip(f"needs the right to make network namespaces: {done.stderr.strip()}")
-
-    with ExitStack() as stack:
-        for name in names:
-            ip("netns", "add", name)
-            stack.callback(subprocess.run, ["ip", "netns", "delete", name], check=False)
-        peer = "peer", "name", "cable", "netns", names[1]
-        ip("-n", names[0], "link", "add", "name", "cable", "type", "veth", *peer)
-        for number, name in enumerate(names, 1):
-            ip("netns", "exec", name, "true")
-            ip("-n", name, "address", "add", f"192.0.2.{number}/30", "dev", "cable")
-            for device in ("lo", "cable"):
-                ip("-n", name, "link", "set", device, "up")
-        yield [["ip", "netns", "exec", name] for name in names]
+    with two_hosts() as both:
+        yield both
 
 
 def test_two_hosts_and_a_cut_cable(tmp_path, hosts):
     (cell := tmp_path / "cell.yaml").write_text(patient_cell("gamepad", "iiwa14").to_yaml())
-    # The namespaces have no other interface, so this reaches nothing but the other one.
-    options = {"env": os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, "cwd": tmp_path}
+    options = {"env": os.environ | OPEN, "cwd": tmp_path}
     with ExitStack() as stack:
         log = stack.enter_context((tmp_path / "nodes.log").open("wb"))
         for host, side in zip(hosts, ("leader", "follower"), strict=True):
@@ -97,7 +76,7 @@ def test_two_hosts_and_a_cut_cable(tmp_path, hosts):
             stack.callback(launcher.wait)
             stack.callback(launcher.send_signal, signal.SIGINT)
         script = Path(__file__).parents[1] / "teleop_hosts.py"
-        command = [*hosts[0], sys.executable, script, cell, "cable"]
+        command = [*hosts[0], sys.executable, script, cell, CABLE]
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
     said = done.stderr + (tmp_path / "nodes.log").read_text()[-3000:]
     assert done.returncode == 0, said
