@@ -13,7 +13,7 @@ def doubts(settings: Teleop | None, round_trip: float) -> list[str]:
     """A warning for each setting that is outside the map."""
     if settings is None:
         return []
-    coupling, found = settings.coupling, []
+    coupling, found = settings.coupling, list[str]()
     for role in ROLES:
         if (side := getattr(settings, role)) and side.arm:
             found += _beyond(role, side, Side(), mass=-1, damping=-1)
