@@ -65,8 +65,8 @@ class Pacer:
             limit = _SHARE * bounds.link_speed
             pace = min(pace, pace_within(limit, slope, self._link_acceleration))
         if goal.peaks and pace < 1.0:
-            joint, link = goal.peaks
-            steady = min(bounds.speed_scale / joint, (bounds.link_speed or math.inf) / link)
+            share, link = goal.peaks
+            steady = min(bounds.speed_scale / share, (bounds.link_speed or math.inf) / link)
             pace = min(max(pace, _SHARE * steady), 1.0)
         time = goal.follower.time
         for begin, end, most in goal.slow:
