@@ -72,6 +72,8 @@ class TeleopNode(CellNode):
             self.create_subscription(Bool, "sim/cut_link", self._on_cut, RELIABLE)
         for doubt in doubts(settings, flaws.round_trip):
             self.get_logger().warning(doubt)
+        # The executor too: put aside for other work, it would keep the interpreter's lock.
+        processes.go_realtime(processes.PERMIT_PRIORITY)
         self.start_thread(self._work)
 
     def _port(self, role: str) -> Port:
@@ -133,7 +135,6 @@ class TeleopNode(CellNode):
 
     def _work(self) -> None:
         """A late tick is not made up for."""
-        processes.go_realtime(processes.PERMIT_PRIORITY)
         period = self._device.dt if self._device else PERIOD
         due, word_due, words = time.monotonic(), 0.0, 0
         while not self.ending.wait(max(due - time.monotonic(), period / 4)):
