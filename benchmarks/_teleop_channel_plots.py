@@ -1,4 +1,4 @@
-"""The plots of docs/channel.md: chapter 8 of the thesis, on the product's channel."""
+"""The channel's plots in docs/figures.md: chapter 8 of the thesis, on the product's channel."""
 
 from pathlib import Path
 

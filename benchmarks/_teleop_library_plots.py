@@ -1,4 +1,4 @@
-"""The plots of docs/passivity.md."""
+"""The passivity library's plots in docs/figures.md."""
 
 from pathlib import Path
 from typing import Any

@@ -1,6 +1,6 @@
 """The live cell with every core kept busy: through faults of each process, and then without any.
 
-docs/faults.md gives the method. The full size takes about 35 minutes.
+docs/figures.md gives the method. The full size takes about 35 minutes.
 """
 
 import argparse
