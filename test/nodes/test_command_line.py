@@ -66,6 +66,7 @@ def test_the_simulated_link_has_numbers_with_ranges(start):
         ("--ros-args -p safety.lease:=.nan", None, "'safety.lease' (unit: s; at least 0.05"),
         ("--ros-args -p use_sim_time:=1", None, "Give true or false"),
         ("", "{safety: {lease: 2}}", "'safety.lease' (unit: s; at least 0.05, at most 0.5) is 2"),
+        ("", "{arms.arm.tools_0.camera.serial: 0189}", "put it in quotes"),
         ("", "{wire.size: [1, 0.3]}", "put the list in quotes"),
         ("--ros-args --params-file nowhere.yaml", None, "nowhere.yaml"),
         ("robot:=ur5", None, "--ros-args -p NAME:=VALUE"),

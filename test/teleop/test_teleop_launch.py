@@ -29,6 +29,11 @@ def test_only_the_teleop_launch_has_an_operator():
     assert names("cell", cell="teleop_pair") == names(operator="false") == names()[1:]
 
 
+def test_of_several_hosts_only_that_of_the_teleop_node_has_the_operator():
+    assert "teleop_operator" in names(elsewhere="safety")
+    assert names(here="safety") == ["safety"]
+
+
 def test_a_device_can_be_on_a_host_of_its_own(tmp_path):
     cell = written(tmp_path, teleop_cell("gamepad"))
     assert names(cell=cell, side="leader") == ["teleop"]

@@ -76,13 +76,21 @@ def _plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
 
 
 def _node(node: NodePlan) -> Node:
-    parameters = {k: ParameterValue(v, value_type=type(v)) for k, v in node.parameters.items()}
+    plain = {key: value for key, value in node.parameters.items() if "." not in key}
+    parameters = {k: ParameterValue(v, value_type=type(v)) for k, v in plain.items()}
+    # launch_ros would write a serial such as 0189 unquoted, which the node then reads as a number.
+    settings = [
+        f"{key}:={json.dumps(value, ensure_ascii=False)}"
+        for key, value in node.parameters.items()
+        if key not in plain
+    ]
     return Node(
         package="hrc_cell",
         executable=node.executable,
         name=node.name if node.robot else None,
         namespace=node.namespace.strip("/") or None,
         parameters=[parameters],
+        ros_arguments=[word for setting in settings for word in ("-p", setting)] or None,
         additional_env=node_environment(),
         output="screen",
         respawn=not node.optional,

@@ -28,6 +28,8 @@ def on_this_host(nodes: Sequence[NodePlan], here: str, elsewhere: str) -> list[N
     local = [node for node in needed if node not in away]
     _refuse_to_part(local, away)
     kept = [node for node in nodes if node not in away]
+    if any(node.executable == "teleop" for node in away):  # Or every host would have a script.
+        kept = [node for node in kept if node.executable != "teleop_operator" or node.name in named]
     if not kept:
         raise InputError("elsewhere:= leaves no node for this host. Name fewer.")
     if any(node.executable == "safety" for node in local):

@@ -75,7 +75,8 @@ def read_value(setting: Setting, given: object) -> Any:
     if given in ("null", "None") and type(None) in kinds:
         return None
     if not kinds & {bool, int, float, list, tuple}:
-        return as_text(given)
+        # A number has lost its leading zeros, so it does only for the text that is there.
+        return setting.value if as_text(given) == setting.value else given
     return parsed(given) if isinstance(given, str) else given
 
 
