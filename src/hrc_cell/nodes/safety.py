@@ -29,9 +29,10 @@ from hrc_cell.safety.scans import Sweep
 from hrc_cell.safety.signals import Levels
 from hrc_cell.safety.stalls import StallWatch
 
+_INPUTS = "safety/inputs"
 _REPORT_PERIOD = 0.1
 _REPORTS_PER_DIAGNOSTIC, _REPORTS_PER_STATE = 10, 20
-_REPORTS_TO_HEED = 10
+_REPORTS_TO_HEED, _REPORTS_OF_SILENCE = 10, 15
 _REPORTS_TO_MATCH = 3
 """A new subscriber to the log is sent a state this soon, and need not wait for the next."""
 _LEVELS = {State.FULL_SPEED: DiagnosticStatus.OK, State.LATCHED: DiagnosticStatus.ERROR}
@@ -54,11 +55,15 @@ class SafetyNode(CellNode):
         self._state = self.create_publisher(msg.SafetyState, "safety/state", LATCHED)
         self._log = self.create_publisher(msg.StepLog, "safety/steps", LOG)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
-        for scanner in self.cell.settings.safety.scanners:
-            self.create_subscription(
-                LaserScan, scanner.topic, partial(self._on_scan, scanner.name), LATEST
-            )
-        self.create_subscription(msg.SafetyInputs, "safety/inputs", self._on_inputs, LOSSY)
+        safety = self.cell.settings.safety
+        topics = [s.topic for s in safety.scanners] + [_INPUTS] * bool(safety.switches)
+        self._heard = dict.fromkeys(topics, 0)
+        """The count of reports at each one's last message. A stall of this node adds nothing."""
+        self._silent: list[str] = []
+        for scanner in safety.scanners:
+            on_scan = partial(self._on_scan, scanner.name, scanner.topic)
+            self.create_subscription(LaserScan, scanner.topic, on_scan, LATEST)
+        self.create_subscription(msg.SafetyInputs, _INPUTS, self._on_inputs, LOSSY)
         for arm in self._permits:
             self.create_subscription(
                 msg.Heartbeat, HEARTBEAT_TOPIC.format(arm=arm), partial(self._on_beat, arm), LATEST
@@ -101,7 +106,8 @@ class SafetyNode(CellNode):
         plain: list[Any] = [f.tolist() if isinstance(f, array) else f for f in fields]
         self._step(Heartbeat(arm, *plain))
 
-    def _on_scan(self, name: str, scan: LaserScan) -> None:
+    def _on_scan(self, name: str, topic: str, scan: LaserScan) -> None:
+        self._heard[topic] = self._reports
         ranges = np.frombuffer(scan.ranges, np.float32)
         sweep = Sweep(
             scan.angle_min, scan.angle_increment, scan.range_min, scan.range_max, len(ranges)
@@ -110,6 +116,8 @@ class SafetyNode(CellNode):
         self._step(Scan(name, stamp, self.now() - stamp, sweep, ranges))
 
     def _on_inputs(self, inputs: msg.SafetyInputs) -> None:
+        if _INPUTS in self._heard:
+            self._heard[_INPUTS] = self._reports
         stamp = convert.seconds(inputs.header.stamp)
         age = self.now() - stamp if stamp else 0.0
         self._step(Levels(inputs.source, age, inputs.names, inputs.values, inputs.fault))
@@ -146,11 +154,21 @@ class SafetyNode(CellNode):
         """A scan does not say who made it, so this goes by the names of the publishing nodes."""
         if self.cell.arm.simulated:
             return
-        for topic in ("safety/inputs", *(s.topic for s in self.cell.settings.safety.scanners)):
+        for topic in (_INPUTS, *(s.topic for s in self.cell.settings.safety.scanners)):
             publishers = self.get_publishers_info_by_topic(self.resolve_topic_name(topic))
             if fault := impostor(topic, (publisher.node_name for publisher in publishers)):
                 self._step(Levels("the ROS graph", 0.0, [], [], fault))
                 return
+
+    def _name_silent_topics(self) -> None:
+        """The core gives only its first cause, and knows of no namespace or remapping."""
+        since = self._reports - _REPORTS_OF_SILENCE
+        silent = [self.resolve_topic_name(name) for name, at in self._heard.items() if at <= since]
+        if new := [name for name in silent if name not in self._silent]:
+            self.get_logger().warning(f"nothing comes on {' or '.join(new)}")
+        if silent != self._silent:
+            self._silent = silent
+            self._publish_diagnostics()
 
     def _step(self, event: Input) -> None:
         core, now = self._core, time.monotonic()
@@ -196,6 +214,7 @@ class SafetyNode(CellNode):
             "speed_scale": speed_scale,
             "closed_stations": ", ".join(self._core.station_names(closed)),
             "transitions": self._transitions,
+            "silent_topics": ", ".join(self._silent),
         }
         name, level = (
             f"{self.get_fully_qualified_name()}: interlock",
@@ -208,6 +227,7 @@ class SafetyNode(CellNode):
         self._step(None)
         self._see_that_permits_arrive()
         self._look_around()
+        self._name_silent_topics()
         self._publish_state()
         if self._reports % _REPORTS_PER_DIAGNOSTIC == 0:
             self._publish_diagnostics()
