@@ -3,22 +3,22 @@
 import os
 import sys
 import time
-from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
 from nav_msgs.msg import Path
-from numpy.typing import NDArray
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image, JointState, LaserScan
 
 from hrc_cell.cell.cameras import CameraTopics
 from hrc_cell.cell.devices import Scanner
+from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import truth_value
 from hrc_cell.launching.viewers import check_free, listening_place
-from hrc_cell.nodes import vision_feed
+from hrc_cell.nodes import convert, vision_feed
 from hrc_cell.nodes.feed import STALE, Feed
 from hrc_cell.nodes.jogger import Jogger
+from hrc_cell.nodes.picture_input import raw_image
 from hrc_cell.nodes.runtime import LATCHED, LATEST, LOSSY, CellNode, run_node
 from hrc_cell.nodes.teleop_view import TeleopView
 from hrc_cell.nodes.view_buttons import Buttons
@@ -26,12 +26,13 @@ from hrc_cell.robot.frames import Array
 from hrc_cell.view.panel import Panel
 from hrc_cell.view.scene import Scene
 from hrc_cell.view.server import Handler, start_server
+from hrc_cell.vision.decoding import rgb_of
+from hrc_cell.vision.images import Rgb
 
 _PERIOD = 0.05
 _TICKS_PER_PLOT = 4
 _NICENESS = 5
 _IMAGE_STALE = 2.0
-_CHANNELS = {"rgb8": [0, 1, 2], "bgr8": [2, 1, 0], "mono8": [0]}
 
 
 class View(CellNode):
@@ -109,7 +110,9 @@ class View(CellNode):
         scene.show_joints(q)
         scene.show_person(feed.person())
         for _, path in feed.news.get("wire/path", []):
-            scene.show_path(np.array([_xyz(p.pose.position) for p in path.poses]).reshape(-1, 3))
+            scene.show_path(
+                np.array([convert.xyz(p.pose.position) for p in path.poses]).reshape(-1, 3)
+            )
         watched = bool(self._server.get_clients())
         scene.parts.show(feed.parts() if watched else None)
         self._show_camera(wanted=watched and self._panel.camera.value)
@@ -133,13 +136,14 @@ class View(CellNode):
         forces = {}
         for limb, plot in self._panel.plots.items():
             news = [
-                (at, _xyz(m.wrench.force)) for at, m in self._feed.news.get(f"{limb}/wrench", [])
+                (at, convert.xyz(m.wrench.force))
+                for at, m in self._feed.news.get(f"{limb}/wrench", [])
             ]
             plot.add((at, force) for at, force in news if np.isfinite(force).all())
             if watched and self._ticks % _TICKS_PER_PLOT == 0:
                 plot.draw(time.monotonic())
             latest = self._feed.fresh(f"{limb}/wrench")
-            forces[limb] = _xyz(latest.wrench.force) if latest else None
+            forces[limb] = convert.xyz(latest.wrench.force) if latest else None
         self._scene.show_forces(forces)
 
     def _show_camera(self, *, wanted: bool) -> None:
@@ -150,11 +154,7 @@ class View(CellNode):
         else:
             self._feed.forget(topic)
         if (image := self._feed.fresh(topic, _IMAGE_STALE)) is None or topic in self._feed.news:
-            self._panel.show_image(_pixels(image) if image else None)
-
-
-def _xyz(vector: Any) -> Array:
-    return np.array([vector.x, vector.y, vector.z])
+            self._panel.show_image(_pixels(topic, image) if image else None)
 
 
 def _echoes(scanner: Scanner, scan: LaserScan) -> Array:
@@ -167,14 +167,12 @@ def _echoes(scanner: Scanner, scan: LaserScan) -> Array:
     return np.asarray(points @ world_T_scanner[:3, :2].T + world_T_scanner[:3, 3])
 
 
-def _pixels(image: Image) -> NDArray[np.uint8] | None:
-    """RGB; None for another encoding, or for a size that does not add up."""
-    channels = _CHANNELS.get(image.encoding, [])
-    row = image.width * len(channels)
-    if not (0 < row <= image.step and 0 < len(image.data) == image.height * image.step):
+def _pixels(topic: str, image: Image) -> Rgb | None:
+    """None for an unknown encoding, or for a size that does not add up."""
+    try:
+        return rgb_of(raw_image(topic, image))
+    except InputError:
         return None
-    rows = np.frombuffer(image.data, np.uint8).reshape(image.height, image.step)[:, :row]
-    return rows.reshape(image.height, image.width, -1)[..., (channels * 3)[:3]]
 
 
 def main() -> int:

@@ -9,6 +9,7 @@ import contextlib
 import json
 import math
 import time
+from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any, Protocol
@@ -47,6 +48,21 @@ class Sender(Protocol):
         """It has ended."""
 
 
+@dataclass
+class _Press:
+    """A page's latest. Its times are monotonic."""
+
+    number: int | None = None
+    began: float = 0.0
+    until: float = 0.0
+    """It is good until then. Zero once the page has let go."""
+    since: float = 0.0
+    """From when it has held the handle. Zero while it does not."""
+    asked: bool = False
+    """Whether it has asked to engage."""
+    dead: bool = True
+
+
 class Handle:
     """One page at a time can hold it. A press that has lapsed does not count again."""
 
@@ -82,7 +98,7 @@ class Handle:
 
     async def serve(self, page: ServerConnection) -> None:
         """One page, until it goes."""
-        press: dict[str, Any] = {}
+        press = _Press()
 
         async def beat() -> None:
             with contextlib.suppress(ConnectionClosed):
@@ -98,7 +114,7 @@ class Handle:
                     self._hear(press, text)
         finally:
             beating.cancel()
-            press["until"] = 0.0
+            press.until = 0.0
             self._tend(page, press)
 
     async def _on_drag(self, event: Any) -> None:  # async keeps the order.
@@ -109,7 +125,7 @@ class Handle:
     def _pose(self) -> Array:
         return from_quaternion(self._gizmo.position, np.roll(self._gizmo.wxyz, -1))
 
-    def _hear(self, press: dict[str, Any], text: str | bytes) -> None:
+    def _hear(self, press: _Press, text: str | bytes) -> None:
         """Anything that is not a fresh answer is a release."""
         until = 0.0
         with contextlib.suppress(ValueError, KeyError, TypeError, OverflowError, RecursionError):
@@ -117,28 +133,28 @@ class Handle:
             number, sent = int(answer["press"]), float(answer["beat"])
             if answer["on"] == ("scene" if self._leads else "button") and sent <= time.monotonic():
                 until = sent + self._patience
-                if number != press.get("number") and not press.get("since"):
-                    press.update(number=number, dead=False, since=0.0, asked=False)
-                    press["began"] = time.monotonic()
-        press["until"] = until
+                if number != press.number and not press.since:
+                    press.number, press.dead, press.asked = number, False, False
+                    press.began = time.monotonic()
+        press.until = until
 
-    def _tend(self, page: ServerConnection, press: dict[str, Any]) -> None:
+    def _tend(self, page: ServerConnection, press: _Press) -> None:
         now, offset = time.monotonic(), self._offset()
-        fresh = now <= press.get("until", 0.0) and not press.get("dead", True)
-        fresh = fresh and not (self._leads and abs(self._taken - press["began"]) > _ONE_GESTURE)
+        fresh = now <= press.until and not press.dead
+        fresh = fresh and not (self._leads and abs(self._taken - press.began) > _ONE_GESTURE)
         if fresh and offset is not None and self._holder in (None, page):
-            self._holder, press["since"] = page, press["since"] or now
+            self._holder, press.since = page, press.since or now
             self._sender.hold(offset)
-            if not press["asked"] and now - press["since"] >= _SETTLING:
-                press["asked"], self.advice = True, ""
+            if not press.asked and now - press.since >= _SETTLING:
+                press.asked, self.advice = True, ""
                 self._sender.engage()
         elif self._holder is page:
             self._holder = self._dragged = None
-            self.advice = _LATE.format(self._patience) if 0 < press["until"] < now else ""
-            press.update(dead=True, since=0.0)
+            self.advice = _LATE.format(self._patience) if 0 < press.until < now else ""
+            press.dead, press.since = True, 0.0
             self._sender.release()
         elif self._holder is not None:
-            press["dead"] = True
+            press.dead = True
 
     def _offset(self) -> Array | None:
         """In the leader's axes and scale, so that the follower goes where the handle does."""

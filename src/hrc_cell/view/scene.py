@@ -22,6 +22,7 @@ _GRID, _GRID_REACH = (58, 62, 70), 8
 _FAINT = 0.2
 _METRES_PER_NEWTON, _LEAST_FORCE = 0.01, 2.0
 _FIELD_OF_VIEW = 0.6
+_ROUND_A_BASE = ((-1.5, -1.5), (1.5, 1.5))
 
 
 class Scene:
@@ -76,6 +77,8 @@ class Scene:
         corners += [fixture.footprint() for fixture in self._cell.settings.fixtures]
         if visitor := self._cell.settings.sim.visitor:
             corners.append(np.array(visitor.route))
+        if not corners:  # Only its own wiring guards this cell, and nothing stands in it.
+            corners = [np.add(view.arm.base.xyz[:2], _ROUND_A_BASE) for view in self._cell.views]
         low, high = np.concatenate(corners).min(axis=0), np.concatenate(corners).max(axis=0)
         aim = np.array([*(low + high) / 2, 0.6])
         return aim + np.linalg.norm(high - low) * np.array([0.86, -0.74, 0.7]), aim
