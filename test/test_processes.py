@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 
 from cells import shipped
 from hrc_cell.drivers import sim_protocol
@@ -51,3 +52,31 @@ def test_a_new_simulator_waits_for_the_address_of_one_that_is_ending(tmp_path, m
         monkeypatch.setattr(physics_process.time, "sleep", lambda _: old.close())
         physics_process.take_over(hookup(cell, str(tmp_path)), physics).close()
         assert old.fileno() == -1
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("opened(1); hang_up()", 129),
+        ("opened(1); opened(2); closed(1); hang_up()", 129),
+        ("opened(1); closed(1); hang_up()", -signal.SIGHUP),
+        ("opened(1)\ntry: hang_up()\nfinally: hang_up(); os._exit(7)", 7),
+        ("signal.signal(signal.SIGHUP, signal.SIG_IGN); opened(1); hang_up()", 0),
+        ("opened(1); os.fork() or hang_up(); os._exit(os.WTERMSIG(os.wait()[1]))", signal.SIGHUP),
+    ],
+    ids=["open", "one of two", "closed", "twice", "nohup", "forked"],
+)
+def test_a_signal_lets_an_open_client_clean_up_and_is_otherwise_as_it_was(script, status):
+    start = (
+        "import os, signal; from hrc_cell.nodes.termination import closed, opened\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+        "def hang_up(): signal.raise_signal(signal.SIGHUP)\n"
+    )
+    assert subprocess.run([sys.executable, "-c", start + script], check=False).returncode == status
+
+
+def test_the_servo_imports_no_ros_vision_or_learning():
+    code = "import sys, hrc_cell.servo.loop; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "hrc_cell.servo.gate" in loaded
+    assert not {"rclpy", "cv2", "onnxruntime", "hrc_cell.vision", "hrc_cell.wire"} & set(loaded)

@@ -18,7 +18,7 @@ from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import HrcError, InputError, NoAnswerError, StoppedError
 from hrc_cell.launching.plan import checked_namespace
 from hrc_cell.msg import ArmStatus, Heartbeat, SafetyState
-from hrc_cell.nodes import convert, sightings
+from hrc_cell.nodes import convert, sightings, termination
 from hrc_cell.nodes.cell_server import SERVICE
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.missed_stops import MISSED, MissedStops
@@ -58,6 +58,7 @@ class Listener(Link):
         except BaseException:
             self.close()
             raise
+        termination.opened(self)
 
     def latched(self) -> str:
         """An arm knows the first cause, and the interlock may know only that the arm has one."""
@@ -157,6 +158,7 @@ class Listener(Link):
 
     def close(self) -> None:
         """End the node."""
+        termination.closed(self)
         self._client.__exit__(None, None, None)
 
     def _join(self, timeout: float) -> None:

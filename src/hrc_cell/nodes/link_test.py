@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ def launched_with(client: CellClient) -> dict[str, str]:
 
     def one_of_several() -> bool:
         nodes, here = client.node.get_node_names_and_namespaces(), client.node.get_namespace()
-        return any(name.endswith("_controller_permit", 1) and at == here for name, at in nodes)
+        # With only one robot, this side node is `_controller_permit`.
+        return any(fnmatchcase(name, "_*_controller_permit") and at == here for name, at in nodes)
 
     client.wait(lambda: service.service_is_ready() or one_of_several(), "the controller", 10.0)
     if one_of_several():

@@ -36,7 +36,18 @@ class _Running:
     mode: Mode
     ticket: Ticket
     outcome: Outcome | None = None
-    senders: dict[str, object] = field(default_factory=dict)
+    heard: dict[str, Any] = field(default_factory=dict)
+    """By kind of target, what ROS told of the last message."""
+
+    def has_second_sender(self, kind: str, info: Any) -> bool:
+        """Jazzy does not say who sent a message, but one sender's numbers only ever rise."""
+        last, self.heard[kind] = self.heard.get(kind), info
+        if last is None:
+            return False
+        if sender := info.get("publisher_gid"):
+            return bool(sender != last["publisher_gid"])
+        number = info.get("publication_sequence_number")
+        return number is not None and number <= last["publication_sequence_number"]
 
 
 class ModeServer:
@@ -149,8 +160,7 @@ class ModeServer:
                 )
                 return
             try:
-                sender = info.get("publisher_gid")  # Not every distribution tells it.
-                if running.senders.setdefault(kind, sender) != sender:
+                if running.has_second_sender(kind, info):
                     raise InputError(f"target_{kind} has a second publisher")
                 self._servo.send(Target(running.ticket.number, kind, self._read(kind, message)))
             except InputError as error:

@@ -152,7 +152,7 @@ class PictureInput:
         )
 
     def _hear(self, stream: str, message: Any) -> None:
-        raw = (_raw_info if stream == "info" else _raw_image)(self.topics[stream], message)
+        raw = (_raw_info if stream == "info" else raw_image)(self.topics[stream], message)
         with self._lock:
             if self._pairing:
                 self._pairing.add(stream, raw, time.monotonic(), self._ros_time())
@@ -162,7 +162,8 @@ def _common(topic: str, m: Any) -> tuple[str, float, str, int, int]:
     return topic, convert.seconds(m.header.stamp), m.header.frame_id, m.width, m.height
 
 
-def _raw_image(topic: str, m: Any) -> RawImage:
+def raw_image(topic: str, m: Any) -> RawImage:
+    """A sensor_msgs/Image as it came, unchecked."""
     return RawImage(
         *_common(topic, m), m.encoding, bool(m.is_bigendian), m.step, memoryview(m.data)
     )

@@ -14,6 +14,7 @@ from hrc_cell.msg import SafetyState, StepLog
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LATCHED, LOG
+from hrc_cell.processes import StopSignal
 from hrc_cell.safety.stop_test import Stopping, Swing, measure, plan_swing
 from hrc_cell.safety.stopping import stopping_time
 
@@ -33,7 +34,7 @@ class StopTest:
         client.watch(JointState, cell.joint_topic)
         client.watch(String, "robot_description", LATCHED)
         client.watch(SafetyState, "safety/state", LATCHED)
-        client.watch(StepLog, f"{cell.arm.name}/steps", LOG, self._logs.append)
+        client.watch(StepLog, f"{cell.arm.name}/steps", LOG, self._keep)
         client.service("safety/stop")
 
     def plan(self, joint: str, share: float) -> Swing:
@@ -59,18 +60,7 @@ class StopTest:
         # The user may have taken any time to agree, and the swing is free only from that pose.
         if np.abs(self._resting_pose() - self._start).max() > _MOVED:
             raise RefusedError("the arm has moved since the swing was planned. Run the test again.")
-        self._logs.clear()
-        try:
-            self._arm.send_goal_async(
-                FollowJointTrajectory.Goal(trajectory=convert.joint_trajectory(swing.waypoints))
-            )
-            client.wait(
-                lambda: self._goal_time() >= swing.stop_at or self._column("latched").any(),
-                "the swing",
-                _TIMEOUT,
-            )
-        finally:
-            _, reason = client.trigger("safety/stop")
+        reason = self._swing_and_stop(swing)
         if not reason.startswith("safety/stop"):
             raise HrcError(f"something else stopped the arm first: {reason}")
         after = (stopping_time(self._cell) + 0.5) / self._cell.robot.period
@@ -88,6 +78,32 @@ class StopTest:
         if result.joint_speed < 0.95 * swing.speed:
             raise HrcError("the joint was not at speed when it was stopped. Keep the cell empty.")
         return result
+
+    def _swing_and_stop(self, swing: Swing) -> str:
+        """Returns the interlock's reason. Ctrl-C, SIGTERM and SIGHUP only bring the stop sooner."""
+        goal = FollowJointTrajectory.Goal(trajectory=convert.joint_trajectory(swing.waypoints))
+        self._logs.clear()
+        stop = StopSignal()
+
+        def is_time() -> bool:
+            latched = bool(self._column("latched").any())
+            return stop.received or latched or self._goal_time() >= swing.stop_at
+
+        try:
+            self._arm.send_goal_async(goal)
+            self._client.wait(is_time, "the swing", _TIMEOUT)
+        finally:
+            try:
+                _, reason = self._client.trigger("safety/stop")
+            finally:
+                stop.restore()
+        if stop.received:
+            raise KeyboardInterrupt
+        return reason
+
+    def _keep(self, log: Any) -> None:
+        if len(log.values):  # A goal's trajectory comes in a batch of its own, with no steps.
+            self._logs.append(log)
 
     def _obstacle(self) -> str:
         safety, log = self._client.latest["safety/state"], self._logs[-1]

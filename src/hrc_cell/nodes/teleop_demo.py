@@ -67,8 +67,9 @@ class Director:
             if not (lasted := script.perform([gesture])):
                 break
         if lasted and linked:
-            for self._stage, cut in ((CUT, True), (AFTER_THE_CUT, False)):
-                self._show(self._stage, 0.0)
+            for stage, cut in ((CUT, True), (AFTER_THE_CUT, False)):
+                self._stage = stage
+                self._show(stage, 0.0)
                 self._cut.publish(Bool(data=cut))
                 script.wait(1.5 + self._settings.silence + script.leader.round_trip)
         reason, truth = script.leader.reason, script.feed.fresh("sim/truth", PATIENCE)

@@ -33,8 +33,8 @@ class OperatorNode(CellNode):
         try:
             with CellClient(self.get_namespace(), self._tend, "operator") as client:
                 script = Script(client, self.cell)
+                script.get_ready()  # Until a simulation has answered, it has nothing to let go of.
                 try:
-                    script.get_ready()
                     script.engage()
                     while script.perform(routine()):
                         pass

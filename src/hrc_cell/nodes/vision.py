@@ -51,7 +51,9 @@ class VisionNode(CellNode):
         if view := self._viewpoint.view:  # No executor serves it, so it costs only at a look.
             self._listener, _ = side_node(self, f"_{self.get_name()}_listener")
             topic = self.resolve_topic_name(view.joint_topic)
-            self._joints = self._listener.create_subscription(JointState, topic, id, _JOINTS)
+            self._joints = self._listener.create_subscription(
+                JointState, topic, lambda _: None, _JOINTS
+            )
         self._working, self._locating = threading.RLock(), threading.Lock()
         self._requests, self._problem = 0, ""
         self._figures: dict[str, object] = {"looks": 0}

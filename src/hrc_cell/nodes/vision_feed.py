@@ -9,7 +9,7 @@ from hrc_cell.errors import InputError
 from hrc_cell.msg import Sightings
 from hrc_cell.nodes import convert, sightings
 from hrc_cell.nodes.feed import Feed
-from hrc_cell.nodes.runtime import LATCHED
+from hrc_cell.nodes.runtime import LATCHED, LATEST
 from hrc_cell.robot.frames import Array
 from hrc_cell.view.sightings import GRASPABLE, SHOWN_FOR, STUCK, edges
 from hrc_cell.vision.images import Rgb
@@ -35,7 +35,7 @@ def new_images(feed: Feed, *, latched: bool) -> dict[int, Rgb]:
     """Those that the last poll brought: 0 is the annotated one, and 1 the segmented one."""
     images = {}
     for index, topic in enumerate(_IMAGES):
-        feed.watch(CompressedImage, topic, *[LATCHED] * latched)
+        feed.watch(CompressedImage, topic, LATCHED if latched else LATEST)
         for _, message in feed.news.get(topic, [])[-1:]:
             with suppress(InputError):
                 if (image := sightings.decoded(message)).ndim == 3:

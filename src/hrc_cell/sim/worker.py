@@ -94,7 +94,10 @@ class Worker:
                 self._go([stop.place])
                 stage.sleep(_WORK)
                 count = min(parts, int(self._random.choice(batch)))
-                parts -= self._empty(full) if full else self._refill(tray, count, good)
+                if full:
+                    self._empty(full)
+                else:
+                    parts -= self._refill(tray, count, good)
                 self._way_out = stop.outside[-1:]
         self.close_the_books()
 
@@ -140,7 +143,7 @@ class Worker:
             self._stage.walk(route)
             self._at = route[-1]
 
-    def _empty(self, bins: Sequence[Bin]) -> int:
+    def _empty(self, bins: Sequence[Bin]) -> None:
         """What is still in the tray stays for the arm's next visit."""
         inside = [part for part in self._stage.parts() if _is_in(part, bins)]
         for part in inside:
@@ -150,7 +153,6 @@ class Worker:
                     self._binned[self._labels[part.kind]] += 1
         self._stage.change([], [part.number for part in inside])
         self._emptied += 1
-        return 0
 
     def _refill(self, tray: Tray, count: int, good: float) -> int:
         left = self._score(tray)
