@@ -133,7 +133,8 @@ def test_a_live_move_is_cancelled_refused_and_stopped(running):
         arm.move("home")
 
 
-def test_ctrl_c_stops_a_live_arm(folder, running):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_or_sigterm_stops_a_live_arm(folder, running, ending):
     live, _, arm = running
     script = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
@@ -146,8 +147,12 @@ def test_ctrl_c_stops_a_live_arm(folder, running):
         try:
             live.moves()
         finally:
-            client.send_signal(signal.SIGINT)
-        assert client.communicate()[1].strip().endswith("KeyboardInterrupt")
+            client.send_signal(ending)
+        said = client.communicate()[1].strip()
+    if ending == signal.SIGINT:
+        assert said.endswith("KeyboardInterrupt")
+    else:
+        assert (client.returncode, "Traceback" in said) == (143, False)
     live.until(lambda: arm.status().reason == "cancelled")
     live.stands()
 

@@ -113,6 +113,13 @@ def feed(pairs, stamps, now, ros_time=20.0):
             pairs.add(stream, message._replace(stamp=stamp), now, ros_time)
 
 
+def test_pictures_go_on_when_the_stamps_jump_back():
+    pairs = pairing()
+    for now, stamp in enumerate([10.0, 10.2, 3.0, 3.2]):
+        feed(pairs, [stamp] * 3, now)
+        assert (pairs.newest().stamp, pairs.holdup(now)) == (stamp, "")
+
+
 def test_parts_are_paired_by_stamp_in_any_order():
     feed(pairs := pairing(), (10.0, None, 10.0), 0.1)
     feed(pairs, (10.2, 9.8, 10.2), 0.3)

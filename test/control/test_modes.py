@@ -50,6 +50,7 @@ def test_a_pose_is_reached_without_overshoot_and_a_far_one_is_refused():
     ("mode", "settings", "stream"),
     [
         ("twist", {}, {"twist": [0.05, 0, 0, 0, 0, 0]}),
+        ("pose", {}, {"frame": "arm_tcp", "pose": transform((0.02, 0, 0))}),
         ("admittance", {}, {"wrench": DOWN}),
         ("hybrid", {"force_axes": ["z"]}, {"wrench": DOWN}),
     ],
@@ -154,6 +155,13 @@ def test_a_large_resting_wrench_refuses_a_mode_that_would_move_by_it(robot, mode
     assert arm.stands()
 
 
+def test_an_untouched_tool_stays_put_through_a_minutes_drift():
+    """The sensor drifts 20 times as fast as it usually does, for 3 s."""
+    arm = Bench(force_sensor={"drift": 4.0}).mode("admittance", stiffness=[0, 0]).run(3.0)
+    assert (arm.ending, arm.motion.pace) == (None, 1.0)
+    assert np.ptp(arm.places, axis=0).max() < 1e-4
+
+
 @pytest.mark.parametrize(
     "task", [MoveUntilContact(), FollowSurface(path=[(0.002, 0, 0)])], ids=["pressed", "lifted"]
 )
@@ -217,6 +225,21 @@ def test_from_any_mode_to_any_other_the_arm_stays_where_it_is():
         arm.cell.send(Cancel(arm.goal))
         assert arm.run(1, until=lambda: arm.ending).ending == "cancelled"
     assert np.ptp(arm.places, axis=0).max() < 2e-4
+    assert arm.cell.servo.reason == ""
+
+
+@pytest.mark.parametrize("mode", ["twist", "admittance", "impedance", "hybrid", "hand_guiding"])
+def test_a_mode_begins_where_a_trajectory_ended_and_a_trajectory_where_it_ended(mode):
+    arm = Bench("iiwa14")
+    robot, settings = arm.cell.cell.robot, {"force_axes": ["z"] * (mode == "hybrid")}
+    for change in (0.02, -0.02):
+        before = arm.cell.servo.gate.position
+        arm.goal = arm.cell.start(move(robot.joints, robot.home + change, times=[0.4]))
+        assert arm.run(2 * arm.dt).commands[-1] == pytest.approx(before, abs=1e-4)
+        assert arm.run(0.8).ending == ""
+        arm.mode(mode, **settings).run(0.2).cell.send(Cancel(arm.goal))
+        assert arm.run(1, until=lambda: arm.ending).ending == "cancelled"
+        assert arm.cell.physics.controller.position == pytest.approx(robot.home + change, abs=5e-4)
     assert arm.cell.servo.reason == ""
 
 

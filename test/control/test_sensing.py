@@ -57,6 +57,20 @@ def test_the_flange_sensor_agrees_with_statics_by_hand():
     assert torque == pytest.approx([0, -1, 0], abs=0.01)
 
 
+def test_the_simulated_sensor_has_bias_drift_and_noise():
+    def readings(**flaws):
+        arm, seen = Bench(force_sensor={"noise": 0.001, "bias": 0.0, "drift": 0.0} | flaws), []
+        arm.run(0.6, until=lambda: seen.append(arm.cell.reading.flange[:3]))
+        return np.array(seen)
+
+    ideal = readings()
+    assert (readings(noise=0.2) - ideal).std() == pytest.approx(0.2, rel=0.1)
+    biased = readings(bias=5.0) - ideal
+    assert np.linalg.norm(biased.mean(axis=0)) > 1 > 100 * biased.std(axis=0).max()
+    drifted = readings(drift=3.0) - ideal
+    assert np.abs(drifted[-1] - drifted[0]) == pytest.approx(3.0 * 0.6 / 60, abs=0.005)
+
+
 def test_a_target_wrench_is_turned_and_shifted_to_the_tool_point():
     cell = bench(tool=SKEWED)
     translator, q = Translator(cell, cell.limbs[0], "a"), cell.robot.home

@@ -22,7 +22,7 @@ from hrc_cell.nodes.runtime import LATCHED, LOG, RELIABLE
 from hrc_cell.robot.frames import from_quaternion
 from hrc_cell.robot.trajectory import MAX_POINTS, Waypoints
 from hrc_cell.srv import SetHeldPart
-from live import hrc, launched
+from live import ends, hrc, launched
 
 PAN, WRIST = "shoulder_pan_joint", "wrist_3_joint"
 Result = FollowJointTrajectory.Result
@@ -233,6 +233,25 @@ def test_a_frozen_process_stops_the_arm_and_it_stays_stopped_after_the_thaw(live
     live.stands()
 
 
+def test_the_cycles_that_a_frozen_servo_misses_are_counted_in_diagnostics(live):
+    name, counts = f"{live.client.node.get_namespace()}/controller: servo", []
+
+    def on_report(message):
+        ours = (status for status in message.status if status.name == name)
+        counts.extend({one.key: one.value for one in status.values} for status in ours)
+
+    live.client.node.create_subscription(DiagnosticArray, "/diagnostics", on_report, LOG)
+    live.until(lambda: counts)
+    before, servo = int(counts[-1]["missed_cycles"]), live.process("servo.loop")
+    servo.suspend()
+    try:
+        live.fresh("sim/truth", 10)
+    finally:
+        servo.resume()
+    live.until(lambda: int(counts[-1]["missed_cycles"]) > before + 20)
+    assert int(counts[-1]["cycles"]) > int(counts[-1]["missed_cycles"])
+
+
 @pytest.mark.parametrize("module", ["nodes.safety", "nodes.controller", "servo.loop"])
 def test_a_killed_process_stops_the_arm_and_comes_back_latched(live, module):
     swing(live)
@@ -246,3 +265,15 @@ def test_a_killed_process_stops_the_arm_and_comes_back_latched(live, module):
     goal = convert.joint_trajectory(move([PAN], [0.0], [0.2], times=[2, 3]))
     live.until(lambda: live.topic.publish(goal) or live.fresh("arm/status", 5).source)
     live.moves()
+
+
+def test_sigterm_in_motion_stops_the_arm_and_ends_the_controller_in_good_order(live):
+    handle, controller = swing(live), live.process("nodes.controller")
+    answer, logged = handle.get_result_async(), len(live.log.read_text())
+    controller.send_signal(signal.SIGTERM)
+    live.stands()
+    assert ends(controller)
+    live.state_is("latched", "call safety/reset")
+    assert not answer.done() or answer.result().status == GoalStatus.STATUS_ABORTED
+    said = live.log.read_text()[logged:]
+    assert "Traceback" not in said

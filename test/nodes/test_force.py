@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -149,6 +150,19 @@ def test_a_bad_target_ends_the_mode(live, arm, frame, second, words):
     arm.set_mode("twist")
     repeat(live, lambda: publisher.publish(message), lambda: words in arm.status().reason)
     assert arm.pose().matrix == pytest.approx(start.matrix, abs=2e-4)
+
+
+def test_a_second_publisher_of_targets_ends_the_mode(live, arm):
+    node, message = live.client.node, TwistStamped()
+    publishers = [node.create_publisher(TwistStamped, "arm/target_twist", 1) for _ in range(2)]
+    live.until(lambda: all(one.get_subscription_count() for one in publishers))
+    message.header.frame_id, turns = "world", cycle(publishers)
+    arm.set_mode("twist")
+    repeat(
+        live,
+        lambda: next(turns).publish(message),
+        lambda: "second publisher" in arm.status().reason,
+    )
 
 
 @pytest.mark.parametrize("mode", ["admittance", "impedance"])

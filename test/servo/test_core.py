@@ -172,6 +172,16 @@ def test_a_reset_is_refused_while_braking_and_a_goal_from_before_the_latch_never
     assert moving.events[-1] == GoalEnded(2, "the arm was stopped after this goal was sent")
 
 
+def test_a_new_goal_after_a_stop_sets_out_from_rest(moving):
+    moving.run(600, Halt("stop"))
+    assert moving.reset()
+    first = len(moving.log) - 2
+    moving.run(300, moving.goal(number=2))
+    speeds = np.diff([command[0] for _, command in moving.log[first:]]) / moving.cell.robot.period
+    assert speeds[0] == 0 < speeds[-1]
+    assert np.diff(speeds).max() <= moving.cell.limits.acceleration[0] * moving.cell.robot.period
+
+
 def test_one_source_commands_at_a_time(moving):
     moving.run(1, moving.goal(number=2))
     moving.run(400, Cancel(1))

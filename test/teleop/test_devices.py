@@ -48,3 +48,15 @@ def test_one_drag_of_the_handle_is_not_followed_twice():
 def test_a_follower_s_file_takes_no_dead_man_switch_that_it_would_ignore():
     with pytest.raises(ValueError, match="only in the leader's cell file"):
         Teleop(follower={"arm": "b"}, deadman="enabling_switch")
+
+
+def test_every_input_of_the_operator_runs_out():
+    settings = Teleop(leader={"device": "haptic"}, world={"walls": [{"point": (0, 0, -0.01)}]})
+    inputs, streams = Inputs(settings), ("topic", "clutch", "gamepad", "browser", "haptic")
+    for stream in streams:
+        inputs.take(1.0, stream, (None, True, False) if stream == "gamepad" else True)
+    assert all(inputs.fresh(1.14, stream) for stream in streams)
+    assert inputs.grip(1.14) == (True, True, "")
+    assert not any(inputs.fresh(1.16, stream) for stream in streams)
+    assert inputs.grip(1.16)[:2] == (False, False)
+    assert "teleop/clutch fell silent" in inputs.grip(1.16).fault

@@ -45,6 +45,7 @@ def test_streams_with_unrelated_clocks_and_outliers(hrc):  # noqa: F811
     assert result["clock_offset_s"] == pytest.approx(-500.123, abs=0.002)
     assert len(result["outliers"]) == 12
     assert result["rms_mm"] <= result["held_out_mm"] < 0.7
+    assert 0 < result["rms_deg"] <= result["held_out_deg"] < 0.5
 
 
 def solved(hrc, times, poses, seen, seen_from):  # noqa: F811

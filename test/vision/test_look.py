@@ -100,6 +100,16 @@ def test_the_cameras_pose_is_that_of_the_stamp_and_needs_the_joints_of_that_time
             viewpoint.at(stamp)
 
 
+def test_a_bag_that_begins_again_is_not_mixed_with_the_joints_of_its_last_pass():
+    viewpoint = Viewpoint(cell := built(content(camera={})))
+    for turn, end in ((0.5, 2.0), (0.0, 1.0)):
+        for stamp in np.arange(0, end, 0.01):
+            viewpoint.add(stamp, dict(zip(cell.robot.joints, cell.robot.home + turn, strict=True)))
+    assert viewpoint.at(0.9) == pytest.approx(OVER)
+    with pytest.raises(NoAnswerError, match="not known"):
+        viewpoint.at(1.5)
+
+
 def test_a_logged_picture_comes_back_bit_for_bit():
     picture, _ = rendered(built(content()), PARTS)
     event = json.loads(json.dumps(log.consumed(0, picture, OVER, "a.model", "0")))
