@@ -178,7 +178,7 @@ sim:
     - {tray: tray_2, outside: [[3.7, 3.7], [0, 3.7]], place: [0, 1.7]}
     - {tray: tray_3, outside: [[-3.7, 3.7], [-3.7, 0]], place: [-1.7, 0]}
     - {tray: tray_4, outside: [[-3.7, -3.7], [0, -3.7]], place: [0, -1.7]}
-  part_kinds: ../parts/assemblies.yaml
+  part_kinds: assemblies
   parts:
     - {kind: finished, pose: {xyz: [0.61, 0.08, 0.75], rpy: [0, 0, 0.4]}}
     - {kind: no_pin, pose: {xyz: [0.68, 0, 0.75], rpy: [0, 0, 2.1]}}

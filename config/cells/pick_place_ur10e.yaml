@@ -73,7 +73,7 @@ sim:
     route: [[5.4, 0], [1.5, 0]]
   round:
     - {tray: tray_1, outside: [[5.4, 0]], place: [1.5, 0]}
-  part_kinds: ../parts/assemblies.yaml
+  part_kinds: assemblies
   parts:
     - {kind: finished, pose: {xyz: [0.72, 0.08, 0.75], rpy: [0, 0, 0.4]}}
     - {kind: no_pin, pose: {xyz: [0.79, 0, 0.75], rpy: [0, 0, 2.1]}}

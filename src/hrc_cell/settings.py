@@ -228,7 +228,7 @@ def _explain(problem: ErrorDetails, schema: type[Settings]) -> str:
     if problem["type"] == "missing":
         about = f" {field.description}" if field and field.description else ""
         return f"'{key}'{_describe(field)} is missing.{about}"
-    message = _complaint(problem)
+    message = _complaint(problem).removesuffix(".")
     if not key:
         return f"{message}."
     given = problem["input"]

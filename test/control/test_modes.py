@@ -50,14 +50,15 @@ def test_a_pose_is_reached_without_overshoot_and_a_far_one_is_refused():
     ("mode", "settings", "stream"),
     [
         ("twist", {}, {"twist": [0.05, 0, 0, 0, 0, 0]}),
-        ("pose", {}, {"frame": "arm_tcp", "pose": transform((0.02, 0, 0))}),
+        ("pose", {}, {"pose": transform((0.02, 0, 0))}),
         ("admittance", {}, {"wrench": DOWN}),
         ("hybrid", {"force_axes": ["z"]}, {"wrench": DOWN}),
     ],
 )
 def test_a_silent_stream_ends_its_mode_and_does_not_come_back(mode, settings, stream):
-    arm = Bench().mode(mode, **settings).run(0.4, **stream)
-    assert arm.motion.pace == 1.0
+    arm = Bench().mode(mode, **settings)
+    stream = {key: arm.pose @ value if key == "pose" else value for key, value in stream.items()}
+    assert arm.run(0.4, **stream).motion.pace == 1.0
     arm.run(0.1)
     assert arm.ending or arm.motion.pace == 0.0
     assert "came for 100 ms" in arm.run(0.2).ending

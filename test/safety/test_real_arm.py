@@ -31,7 +31,7 @@ def written(tmp_path, text):
     "name", sorted(n for n in shipped_cells().keys() - {"two_arms"} if not n.startswith("teleop"))
 )
 def test_it_refuses_a_shipped_cell_and_a_copy_of_one(name, tmp_path):
-    driver = "rsi" if shipped(name).arm.robot == "kr6" else "rtde"
+    driver = {"kr6": "rsi", "yumi": "egm"}.get(shipped(name).arm.robot, "rtde")
     for cell in (name, cell_path(name), shutil.copy(cell_path(name), tmp_path / "mine.yaml")):
         with pytest.raises(InputError, match=f"shipped example cell {name}"):
             nodes(cell, **REAL | {"driver": driver})
