@@ -48,6 +48,17 @@ def test_what_the_camera_has_not_seen_counts_as_full():
     assert heap.place(LOW, HIGH) is None
 
 
+def test_a_second_view_shows_the_room_that_a_held_part_has_hidden():
+    heap, lying = Heap(BIN), FLOOR + np.array([0, 0, 0.02])
+    flying = np.mgrid[-0.09:0.1:0.03, -0.09:0.1:0.03, 0.2:1].reshape(3, -1).T
+    heap.measure(np.vstack([lying, flying]))
+    assert heap.place(LOW, HIGH) is None
+    heap.measure(lying[lying[:, 0] > 0], again=True)
+    at = heap.place(LOW, HIGH)
+    assert at[0] > 0
+    assert at[2] + LOW[2] > 0.02
+
+
 @pytest.mark.parametrize(
     ("looks", "taken"),
     [

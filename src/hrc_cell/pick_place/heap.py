@@ -35,8 +35,11 @@ class Heap:
         """Somebody may have changed it."""
         self._heights = None
 
-    def measure(self, points: Array) -> None:
-        """From a camera's points, in the world frame."""
+    def measure(self, points: Array, *, again: bool = False) -> None:
+        """From a camera's points, in the world frame.
+
+        What hides a place only makes it look higher, so seen `again` it keeps the lower height.
+        """
         bin_T_world = inverse(self.bin.pose.matrix)
         points = points @ bin_T_world[:3, :3].T + bin_T_world[:3, 3]
         points = points[(np.abs(points[:, :2]) < self._half - _OFF_THE_WALL).all(axis=1)]
@@ -45,7 +48,9 @@ class Heap:
         np.maximum.at(heights, tuple(cells.T), points[:, 2].clip(0))
         around = ndimage.maximum_filter(heights, _WIDEST_HOLE)
         heights = np.where(np.isfinite(heights), heights, around)
-        self._heights = np.where(np.isfinite(heights), heights, self.bin.size[2])
+        heights = np.where(np.isfinite(heights), heights, self.bin.size[2])
+        earlier = self._heights if again and self._heights is not None else np.inf
+        self._heights = np.minimum(heights, earlier)
 
     def place(self, low: Array, high: Array) -> Array | None:
         """For the tool point, whose load fills this box round it; None if there is no room."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from itertools import cycle
 
-from hrc_cell.cell.pick_place import PickPlace, Tray
+from hrc_cell.cell.pick_place import Bin, PickPlace, Tray
 from hrc_cell.cell.scene import CAMERA
 from hrc_cell.client import Cell, Pose, Sighting
 from hrc_cell.errors import NoPathError
@@ -68,12 +68,16 @@ class Visit:
 
     def _look(self, shift: tuple[float, float]) -> list[Sighting]:
         self._tell("looking")
+        self._to_view(self._tray, shift)
+        return self._cell.look(_PATIENCE)
+
+    def _to_view(self, place: Tray | Bin, shift: tuple[float, float]) -> None:
+        """Only the view from straight above has to be in reach."""
         try:
-            self._moves.to_view(self._tray, self._tray, shift)
+            self._moves.to_view(self._tray, place, shift)
         except NoPathError:
             if not any(shift):
                 raise
-        return self._cell.look(_PATIENCE)
 
     def _shut(self) -> set[str]:
         """The labels for which no bin has room."""
@@ -128,17 +132,23 @@ class Visit:
         """A bin is called full only after a look, because parts settle."""
         for heap in [self._floor] if load.aside else self._open_for(load.label):
             if self._hand.place_in(heap, load) is None and heap not in self._fresh:
-                self._look_into(heap)
+                self._look_into(heap, load)
             if (place := self._hand.place_in(heap, load)) is not None:
                 return heap, place
             self.full |= set() if load.aside else {heap.bin.name}
         return None
 
-    def _look_into(self, heap: Heap) -> None:
+    def _look_into(self, heap: Heap, load: Load) -> None:
+        """A part in the gripper can hide some of it, so then it may take several views."""
         self._fresh.add(heap)
-        if heap.bin.capacity is None:
-            self._tell("finding room")
-            self._moves.to_view(self._tray, heap.bin)
+        if heap.bin.capacity is not None:
+            return
+        self._tell("finding room")
+        for shift in _VIEWS if self._hand.load else _VIEWS[:1]:
+            self._to_view(heap.bin, shift)
             picture = self._cell.photograph(_PATIENCE)
             world_T_camera = self._cell.express(Pose(frame=CAMERA)).matrix
-            heap.measure(picture.points() @ world_T_camera[:3, :3].T + world_T_camera[:3, 3])
+            points = picture.points() @ world_T_camera[:3, :3].T + world_T_camera[:3, 3]
+            heap.measure(points, again=any(shift))
+            if self._hand.place_in(heap, load) is not None:
+                return
