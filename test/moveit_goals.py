@@ -18,6 +18,7 @@ def time_optimal(cell, start, end, scaling=1.0, last_interval=None):
         1 / max(abs(way) / [row[f"max_{limit}"] for row in rows])
         for limit in ("velocity", "acceleration")
     )
+    push *= scaling
     top = min(scaling * top, np.sqrt(push))
     duration = 1 / top + top / push
     times = np.append(np.arange(0, duration, 0.1 if scaling == 1 else 1.0), duration)

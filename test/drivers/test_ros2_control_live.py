@@ -6,7 +6,6 @@ import sys
 
 import pytest
 from action_msgs.msg import GoalStatus
-from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
@@ -75,15 +74,11 @@ def test_what_a_real_arms_bridge_makes_of_the_graph():
     here = f"{MAKER}_graph"
     topics = Topics(f"{here}/joint_trajectory", f"{here}/states", (), "", "")
     with CellClient(here) as cell, CellClient(here) as maker:
-        lookout, blends = Lookout(cell.node, topics, simulated=False), [True]
+        lookout = Lookout(cell.node, topics, simulated=False)
+        maker.node.declare_parameter(BLENDING, True)
 
         def sees(cause):
             cell.wait(lambda: cause in lookout.obstacle(), cause, PATIENCE)
-
-        def answer(request, response):
-            value = blends[0] if request.names == [BLENDING] else None
-            response.values = [Parameter(BLENDING, value=value).get_parameter_value()]
-            return response
 
         sees("nobody publishes")
         broadcaster, _ = side_node(maker.node, "joint_state_broadcaster")
@@ -93,9 +88,8 @@ def test_what_a_real_arms_bridge_makes_of_the_graph():
         sees("one controller manager")
         maker.watch(JointTrajectory, topics.trajectory)
         sees("has not told its parameters")
-        maker.node.create_service(GetParameters, "~/get_parameters", answer)
         sees(f"set its {BLENDING} false")
-        blends[0] = None
+        maker.node.set_parameters([Parameter(BLENDING, value=False)])
         cell.wait(lambda: not lookout.obstacle(), "a controller", PATIENCE)
         broadcaster.create_publisher(JointTrajectory, topics.trajectory, LOSSY)
         sees(f"another publisher ({here}/joint_state_broadcaster)")
