@@ -164,8 +164,8 @@ class Sim(Settings):
     part_kinds: KindsOrFile = setting(
         [],
         max_length=32,
-        doc="What loose parts look like; or a file with `version: 1` and this key; or `assemblies`, "
-        "the shipped ones.",
+        doc="What loose parts look like; or a file with `version: 1` and this key; or "
+        "`assemblies`, the shipped ones.",
     )
     parts: list[SimPart] = setting([], max_length=64, doc="The loose parts at the start.")
     joint_noise: Number = setting(
