@@ -14,6 +14,7 @@ x-cell: &cell
   cap_drop: [ALL]
   ulimits:
     rtprio: 50
+    memlock: -1
   environment:
     # Not the shell's own variable, which sourcing a ROS 2 sets to SUBNET.
     ROS_AUTOMATIC_DISCOVERY_RANGE: ${HRC_DISCOVERY:-LOCALHOST}

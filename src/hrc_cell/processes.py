@@ -26,6 +26,7 @@ SINGLE_THREADED = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MUJOCO_
 
 _NICENESS = -10
 _PR_SET_PDEATHSIG = 1
+_MCL_CURRENT, _MCL_ONFAULT = 1, 4
 _LARGEST_PACKET = 2**17
 
 
@@ -36,6 +37,14 @@ def go_realtime(priority: int) -> bool:
     except PermissionError:
         return False
     return True
+
+
+def stay_in_memory() -> None:
+    """Keep the kernel from evicting the pages that are mapped now, once used, if that is allowed.
+
+    Code that has not run for a while would otherwise come back from the disk within a cycle.
+    """
+    ctypes.CDLL(None).mlockall(_MCL_CURRENT | _MCL_ONFAULT)
 
 
 def leave_realtime() -> None:

@@ -161,6 +161,7 @@ def run(setup: ServoSetup, connection: socket.socket) -> None:
     loop = ServoLoop(setup, connection)
     driver = loop.plug.driver
     processes.stop_collecting_garbage()
+    processes.stay_in_memory()
     processes.go_realtime(processes.SERVO_PRIORITY)
     at_rest = 0.0
     try:

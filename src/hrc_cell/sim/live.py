@@ -112,6 +112,7 @@ def run(setup: tuple[World, Hookup], node: socket.socket) -> None:
     port = take_over(hookup, physics)
     witness = Witness(pipe, physics) if (pipe := os.environ.get(VARIABLE)) else None
     processes.stop_collecting_garbage()
+    processes.stay_in_memory()
     processes.go_realtime(processes.SIMULATOR_PRIORITY)
     start, slot, overruns, next_report = time.monotonic(), 0, 0, 0.0
     give_up: float | None = None
