@@ -16,3 +16,8 @@ def config_dir() -> Path:
         if (candidate / "robots").is_dir():
             return candidate
     raise HrcError(f"share/hrc_cell/config is missing above {package}. Install hrc_cell again.")
+
+
+def shipped_files(folder: str) -> dict[str, Path]:
+    """The YAML files in that folder of `config_dir`, by name."""
+    return {path.stem: path for path in sorted((config_dir() / folder).glob("*.yaml"))}

@@ -17,7 +17,7 @@ from hrc_cell.cell.schema import CellFile
 from hrc_cell.cell.teleop import check_teleop
 from hrc_cell.errors import InputError
 from hrc_cell.files import home_expanded
-from hrc_cell.resources import config_dir
+from hrc_cell.resources import shipped_files
 from hrc_cell.robot.description import Robot, load_robot
 from hrc_cell.robot.limits import JointLimits
 from hrc_cell.robot.prefixing import prefixed
@@ -161,7 +161,7 @@ class Cell:
 
 def shipped_cells() -> dict[str, Path]:
     """Their files, by name."""
-    return {path.stem: path for path in sorted((config_dir() / "cells").glob("*.yaml"))}
+    return shipped_files("cells")
 
 
 def cell_path(name_or_path: str) -> Path:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ValidationInfo
 
 from hrc_cell.cell.common import NAME, Pose, beside_the_file
 from hrc_cell.cell.fixtures import ToolShape
-from hrc_cell.resources import config_dir
+from hrc_cell.resources import shipped_files
 from hrc_cell.settings import Number, Settings, load_settings, setting
 
 
@@ -33,8 +33,7 @@ def _from_a_file(value: object, info: ValidationInfo) -> object:
     """It is read at once, so that a recorded cell holds the parts and not their path."""
     if not isinstance(value, str):
         return value
-    shipped = {path.stem: path for path in (config_dir() / "parts").glob("*.yaml")}
-    path = shipped.get(value) or beside_the_file(Path(value), info)
+    path = shipped_files("parts").get(value) or beside_the_file(Path(value), info)
     return load_settings(path, _KindsFile, "parts file").part_kinds
 
 
