@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from action_msgs.msg import GoalStatus
-from rclpy.parameter import Parameter
+from rcl_interfaces.msg import ParameterDescriptor
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
@@ -75,7 +75,7 @@ def test_what_a_real_arms_bridge_makes_of_the_graph():
     topics = Topics(f"{here}/joint_trajectory", f"{here}/states", (), "", "")
     with CellClient(here) as cell, CellClient(here) as maker:
         lookout = Lookout(cell.node, topics, simulated=False)
-        maker.node.declare_parameter(BLENDING, True)
+        maker.node.declare_parameter(BLENDING, True, ParameterDescriptor(dynamic_typing=True))
 
         def sees(cause):
             cell.wait(lambda: cause in lookout.obstacle(), cause, PATIENCE)
@@ -89,7 +89,7 @@ def test_what_a_real_arms_bridge_makes_of_the_graph():
         maker.watch(JointTrajectory, topics.trajectory)
         sees("has not told its parameters")
         sees(f"set its {BLENDING} false")
-        maker.node.set_parameters([Parameter(BLENDING, value=False)])
+        maker.node.undeclare_parameter(BLENDING)
         cell.wait(lambda: not lookout.obstacle(), "a controller", PATIENCE)
         broadcaster.create_publisher(JointTrajectory, topics.trajectory, LOSSY)
         sees(f"another publisher ({here}/joint_state_broadcaster)")
