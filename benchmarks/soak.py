@@ -1,6 +1,6 @@
 """The live cell with every core kept busy: through faults of each process, and then without any.
 
-docs/figures.md gives the method. The full size takes about 35 minutes.
+docs/figures.md gives the method. The full size takes about 25 minutes.
 """
 
 import argparse
@@ -19,6 +19,7 @@ import numpy as np
 from _live import busy_cores, machine, note, show
 from _soak_cell import SoakedCell
 from _soak_faults import Fault, baselines, in_turn, suffer
+from _soak_stalls import stalls
 from hrc_cell.errors import HrcError
 from hrc_cell.recording.history import KEPT
 
@@ -71,18 +72,24 @@ def without_faults(soaked: SoakedCell, seconds: float) -> dict[str, Any]:
 
     def play_for(duration: float) -> None:
         end = time.monotonic() + duration
-        while time.monotonic() < end and not any(games):
+        while time.monotonic() < end:
             soaked.client.wait((answer := soaked.play()).done, "the game", _LONGEST_GAME)
             games.append(answer.result().result.message)
             soaked.truth.take()
+            if games[-1]:
+                failed_at.append(round(time.monotonic() - watched_from, 1))
+                soaked.reset()
 
     games: list[str] = []
+    failed_at: list[float] = []
     soaked.stop()
     soaked.reset()
     stops, latches, cold = len(soaked.stops), len(soaked.latches), memory()
-    play_for(KEPT)
-    began, members, before = time.monotonic(), soaked.processes(), memory()
-    play_for(seconds)
+    with stalls() as stalled:
+        watched_from = time.monotonic()
+        play_for(KEPT)
+        began, members, before = time.monotonic(), soaked.processes(), memory()
+        play_for(seconds)
     after = memory()
     reasons = max(soaked.stops[stops:], soaked.latches[latches:], [*filter(None, games)], key=len)
     return {
@@ -90,6 +97,11 @@ def without_faults(soaked: SoakedCell, seconds: float) -> dict[str, Any]:
         "games": len(games),
         "nuisance_stops": len(reasons),
         "nuisance_reasons": reasons,
+        "games_failed_at_s": failed_at,
+        "machine_stalls": [
+            {"at_s": round(at - watched_from, 1), "core": core, "ms": round(1e3 * length)}
+            for at, core, length in stalled
+        ],
         "respawned": [name for name, one in members.items() if not one.is_running()],
         "memory_gb": round(sum(after.values()) / 1e9, 3),
         "memory_growth": round(sum(after.values()) / sum(before.values()) - 1, 4),

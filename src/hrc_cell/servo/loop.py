@@ -123,7 +123,7 @@ class ServoLoop:
     def __init__(self, setup: ServoSetup, connection: socket.socket) -> None:
         self.core = ServoCore(setup.config, setup.servo_id)
         self.link = link.ServoEnd(connection, len(setup.columns))
-        self.plug = Plug(setup.make_driver(), self.core)
+        self.plug = Plug(setup.make_driver(), self.core, time.monotonic)
         self._scribe = Scribe(setup, self.core)
         self._batch_steps = setup.config.batch_steps
         self._state_steps = round(_STATE_PERIOD / setup.config.period)
