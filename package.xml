@@ -41,6 +41,7 @@
        numerical libraries are built for NumPy 1. A venv with requirements/runtime.txt adds the
        former and supersedes the latter, with Pinocchio: see docs/install.md. -->
   <exec_depend>python3-collada</exec_depend>
+  <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
