@@ -1,0 +1,115 @@
+import math
+from pathlib import Path
+
+import pytest
+import yaml
+
+from bag_files import STRING, make, our_bag, safety
+from hrc_cell.errors import InputError
+from hrc_cell.recording import kinds
+from hrc_cell.resources import shipped_files
+from hrc_cell.studies.economics.comparison import compare
+from hrc_cell.studies.shift.recorded import Recorded, read_shift
+from hrc_cell.studies.shift.settings import Shift
+from hrc_cell.studies.shift.tally import Cycle, measure, mode_of
+from pages import blocks
+
+CYCLE_TIMES = {"full_speed": 2.0, "separation": 4.0, "power_and_force": 8.0}
+ROUND = [("full_speed", 7), ("separation", 7), ("power_and_force", 9), ("monitored_stop", 2)]
+
+
+def recording(spells):
+    """Of an arm whose joint `a` swings once a cycle, at the pace of `CYCLE_TIMES`."""
+    tick, made = 0, 0.5
+    for state, seconds in spells:
+        for _ in range(20 * seconds):
+            if tick % 2 == 0 and state:
+                yield "/lab/safety/state", tick / 20, safety(state)
+            tick, before = tick + 1, made
+            made += 0.05 / CYCLE_TIMES.get(state, math.inf)
+            at = [0.5 * (1 - math.cos(math.tau * made))]
+            yield "/lab/joint_states", tick / 20, make(kinds.JOINT_STATE, name=["a"], position=at)
+            if int(made) > int(before):
+                yield "/lab/done", tick / 20, make(STRING)
+
+
+@pytest.fixture(scope="module")
+def bag(tmp_path_factory):
+    spells = [
+        *ROUND,
+        *ROUND,
+        ("latched", 10),
+        ("full_speed", 4),
+        ("", 5),
+        *ROUND,
+        ("full_speed", 3),
+    ]
+    return our_bag(tmp_path_factory.mktemp("shift") / "bag", recording(spells))
+
+
+def test_the_rates_are_found_though_no_cycle_stays_in_one_mode():
+    cycles = [
+        Cycle({"full_speed": 1, "separation": 2.5, "stopped": 9}),
+        Cycle({"full_speed": 1.6, "separation": 1}),
+        Cycle({"full_speed": 3, "separation": 2.5}, 2),
+    ]
+    measured = measure(cycles, {"full_speed": 4, "separation": 5, "stopped": 1})
+    assert measured.rates == pytest.approx({"full_speed": 0.5, "separation": 0.2})
+    assert (measured.workpieces, measured.misfit) == pytest.approx((3, 0))
+
+
+def test_cycles_that_are_all_alike_give_a_count_and_no_rates():
+    measured = measure(
+        [Cycle({"full_speed": 1, "separation": 2})] * 3, {"full_speed": 3, "separation": 6}
+    )
+    assert (measured.workpieces, measured.rates) == (pytest.approx(3), {})
+
+
+def test_a_closed_station_counts_as_interaction():
+    assert [mode_of("full_speed", closed) for closed in ([], ["a"])] == ["full_speed", "separation"]
+
+
+@pytest.mark.parametrize("counted", [{"cycle_topic": "done"}, {"cycle_pose": {"a": 0}}])
+def test_a_recorded_shift_gives_the_cycle_time_of_each_mode(bag, counted):
+    measured, notes = read_shift(Recorded(bag=bag, **counted))
+    assert [1 / rate for rate in measured.rates.values()] == pytest.approx([2, 4, 8], rel=0.04)
+    assert measured.seconds["stopped"] < 6.1
+    assert "left out" in notes[0]
+
+
+def test_a_worksheet_takes_shares_and_cycle_times_from_a_bag(bag, tmp_path):
+    data = yaml.safe_load(shipped_files("studies/economics")["packing"].read_text())
+    recorded = {"bag": str(bag), "cycle_topic": "done"}
+    data["planning"]["cobot"] = {"investment": 1, "running_cost": 0, "recorded": recorded}
+    data["planning"]["industrial"] = {}
+    (path := tmp_path / "sheet.yaml").write_text(yaml.safe_dump(data))
+    comparison = compare(path)
+    measured = comparison.options["cobot"].measured
+    assert measured.workpieces == pytest.approx(round(measured.workpieces))
+    mean = measured.duration / measured.workpieces
+    assert comparison.results["cobot"].mixed_cycle_time == pytest.approx(mean)
+
+
+def test_a_bag_of_a_live_cell_gives_shares_without_any_count():
+    measured, _ = read_shift(Recorded(bag=Path(__file__).parents[1] / "recording/bags/safety"))
+    assert (measured.workpieces, measured.rates) == (0, {})
+    assert 0 < measured.shares["full_speed"] < 1
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"cycle_pose": {"b": 0}}, "no whole cycle"),
+        ({"cycle_topic": "dome"}, "no topic 'dome'"),
+        ({"namespace": "other"}, "no safety/state"),
+    ],
+)
+def test_a_bag_that_does_not_fit_is_refused(bag, given, words):
+    with pytest.raises(InputError, match=words):
+        read_shift(Recorded(bag=bag, **given))
+
+
+def test_the_manuals_examples_fit_the_schema():
+    shift, recorded = map(yaml.safe_load, blocks("economics.md", "yaml"))
+    assert Shift.model_validate(shift["shift"]).poses[0] == "infeed"
+    assert len(Recorded.model_validate(recorded["recorded"]).cycle_pose) == 2
