@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from hrc_cell.cell.common import TOPIC, Angle, Coordinate, Pose
+from hrc_cell.cell.hand import VirtualHand
+from hrc_cell.cell.haptics import MOST_REGIONS, Haptics, Region
 from hrc_cell.errors import InputError
 from hrc_cell.settings import Count, Number, Settings, setting
 
 if TYPE_CHECKING:
     from hrc_cell.cell.load import Cell, Limb
+    from hrc_cell.cell.schema import CellFile
 
 ROLES = ("leader", "follower")
 LEAST_SILENCE = 0.1
@@ -157,11 +160,19 @@ class VirtualWorld(Settings):
 
     walls: list[VirtualWall] = setting([], max_length=8, doc="Walls.")
     soft_objects: list[VirtualSoftObject] = setting([], max_length=8, doc="Soft objects.")
+    hand: VirtualHand | None = setting(
+        None, doc="A hand that the leader carries, and what its fingertips touch."
+    )
+
+    @property
+    def has_things(self) -> bool:
+        """Whether it has walls or soft objects."""
+        return bool(self.walls or self.soft_objects)
 
     @model_validator(mode="after")
     def _has_something(self) -> Self:
-        if not (self.walls or self.soft_objects):
-            raise ValueError("give the world 'walls' or 'soft_objects'")
+        if not (self.has_things or self.hand):
+            raise ValueError("give the world 'walls' or 'soft_objects', or a 'hand'")
         return self
 
 
@@ -171,6 +182,9 @@ class Teleop(Settings):
     leader: LeaderSide | None = setting(None, doc="What the operator holds.")
     follower: Side | None = setting(None, doc="The arm that follows.")
     world: VirtualWorld | None = setting(None, doc="In place of a follower.")
+    haptics: Haptics | None = setting(
+        None, doc="Recorded touch, cues or a lesson: beside a follower, or in its place."
+    )
     coupling: Coupling = setting(Coupling(), doc="What joins the two sides.")
     deadman: Literal["auto", "enabling_switch", "topic", "gamepad", "browser"] = setting(
         "auto",
@@ -193,6 +207,11 @@ class Teleop(Settings):
         "teleop/link", pattern=TOPIC, doc="The start of the two topics that join two cells."
     )
     gamepad: Gamepad = setting(Gamepad(), doc="If one leads, or is the dead-man switch.")
+
+    @property
+    def virtual(self) -> bool:
+        """Whether the leader feels only what is computed beside it, and so has no link."""
+        return bool(self.world or (self.haptics and not self.follower))
 
     @property
     def silence(self) -> float:
@@ -224,6 +243,10 @@ class Teleop(Settings):
             raise ValueError("give 'leader', 'follower' or both")
         if self.world and (self.follower or not self.leader):
             raise ValueError("a 'world' takes the place of 'follower', and needs a 'leader'")
+        if self.haptics and not self.leader:
+            raise ValueError("'haptics' is what a 'leader' feels; give one in this file")
+        if self.haptics and self.haptics.lesson and self.follower:
+            raise ValueError("a lesson moves the leader, so it takes no 'follower'; leave one out")
         if not self.leader and self.deadman != "auto":
             raise ValueError("'deadman' counts only in the leader's cell file; set it there")
         if self.follower and not self.follower.arm:
@@ -249,6 +272,36 @@ def check_teleop(cell: "Cell", source: str) -> None:
             f"{source}: 'teleop.deadman' is an enabling switch, and 'safety' lists none. "
             "Add one, or choose topic, gamepad or browser."
         )
+    if settings.haptics:
+        _check_cues(settings.haptics, [station.name for station in cell.settings.stations], source)
+
+
+def _check_cues(settings: Haptics, stations: list[str], source: str) -> None:
+    cues, where = settings.cues, f"{source}: 'teleop.haptics.cues"
+    if cues.closed_stations and not stations:
+        raise InputError(f"{where}.closed_stations': the cell has no 'stations'. Leave it out.")
+    if len(cues.forbidden) + len(stations) * cues.closed_stations > MOST_REGIONS:
+        raise InputError(f"{where}' has over {MOST_REGIONS} regions and stations. Give fewer.")
+    for region in cues.forbidden:
+        if region.station not in ("", *stations):
+            raise InputError(
+                f"{where}.forbidden': {region.name} names the unknown station '{region.station}'. "
+                f"The cell has {', '.join(stations) or 'none'}."
+            )
+
+
+def with_stations(cell: "CellFile") -> Teleop | None:
+    """The cell's group, with `closed_stations` written out as regions: a servo gets only this."""
+    settings = cell.teleop
+    if not (settings and settings.haptics and (cues := settings.haptics.cues).closed_stations):
+        return settings
+    regions = [
+        Region(name=one.name, area=one.area, margin=cues.station_margin, station=one.name)
+        for one in cell.stations
+    ]
+    cues = cues.model_copy(update={"forbidden": cues.forbidden + regions, "closed_stations": False})
+    haptics = settings.haptics.model_copy(update={"cues": cues})
+    return settings.model_copy(update={"haptics": haptics})
 
 
 def roles_of(settings: Teleop | None, limbs: "Iterable[Limb]") -> dict[str, str]:

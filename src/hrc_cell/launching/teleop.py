@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hrc_cell.cell.load import Cell
-from hrc_cell.cell.teleop import ROLES, Teleop, roles_of
+from hrc_cell.cell.teleop import ROLES, Teleop, roles_of, with_stations
 from hrc_cell.errors import InputError
 from hrc_cell.launching.arguments import LINK_ARGUMENTS, NodePlan, link_value, truth_value
 from hrc_cell.teleop.words import OF_THE_NODES, Flaws
@@ -11,9 +11,9 @@ from hrc_cell.teleop.words import OF_THE_NODES, Flaws
 
 def teleop_of(cell: Cell) -> Teleop:
     """The cell's group."""
-    if cell.settings.teleop is None:
+    if (settings := with_stations(cell.settings)) is None:
         raise InputError("the cell file has no 'teleop' group. Add one, as in teleop_pair.")
-    return cell.settings.teleop
+    return settings
 
 
 def roles_here(settings: Teleop, side: str) -> list[str]:
@@ -33,8 +33,8 @@ def flaws_of(cell: Cell, given: Mapping[str, str]) -> Flaws:
     """The simulated link that the arguments ask for."""
     values = [link_value(key, given.get(key, "")) for key in LINK_ARGUMENTS]
     flaws, settings = Flaws(values[0] / 1e3, values[1] / 1e3, values[2]), teleop_of(cell)
-    if any(flaws) and (settings.world or not cell.arm.simulated):
-        why = "a virtual world has no link" if settings.world else "this cell is real"
+    if any(flaws) and (settings.virtual or not cell.arm.simulated):
+        why = "a virtual world has no link" if settings.virtual else "this cell is real"
         raise InputError(f"the link cannot be given a delay, jitter or loss: {why}.")
     if flaws.jitter > min(settings.jitter, flaws.round_trip):
         raise InputError(
@@ -56,7 +56,7 @@ def teleop_nodes(
     settings = teleop_of(cell)
     roles = roles_here(settings, given.get("side", ""))
     flaws_of(cell, given)
-    _check_sides(cell, settings)
+    _check_sides(cell, settings, roles)
     own = {key: given[key] for key in ("side", *LINK_ARGUMENTS) if given.get(key)}
     nodes = [NodePlan("teleop", namespace, {**shared, **own})]
     unfit, wanted = unfit_for_a_script(cell, roles), given.get("operator", "false")
@@ -67,7 +67,7 @@ def teleop_nodes(
     return nodes
 
 
-def _check_sides(cell: Cell, settings: Teleop) -> None:
+def _check_sides(cell: Cell, settings: Teleop, roles: list[str]) -> None:
     """What a node would refuse later."""
     from hrc_cell.control.translate import Translator
     from hrc_cell.teleop.specs import spec_of
@@ -75,12 +75,16 @@ def _check_sides(cell: Cell, settings: Teleop) -> None:
     for view in cell.views:
         for role, name in roles_of(settings, view.limbs).items():
             spec_of(settings, role, Translator(view, view.limb(name)), view.robot.home)
+    if settings.haptics and "leader" in roles:
+        from hrc_cell.haptics.scene import stock_of
+
+        stock_of(settings.haptics)
     if settings.world and (leader := settings.leader):
-        from hrc_cell.teleop.partners import world_of
+        from hrc_cell.teleop.partners import make_partner
 
         dt = cell.view(leader.arm).robot.period if leader.arm else 1 / leader.device_rate
         try:
-            world_of(settings.world, dt)
+            make_partner(settings.model_copy(update={"haptics": None}), "leader", dt)
         except InputError as error:
             raise InputError(f"'teleop.world': {error}") from None
 
@@ -90,7 +94,7 @@ def unfit_for_a_script(cell: Cell, roles: list[str]) -> str:
     settings = teleop_of(cell)
     if not cell.arm.simulated:
         return "a script drives only simulated arms"
-    if roles != list(ROLES) and not settings.world:
+    if roles != list(ROLES) and not settings.virtual:
         return "a script needs both sides in its own cell"
     if settings.gamepad.topic.startswith("/"):
         return "another cell may listen to the gamepad's absolute topic"

@@ -22,14 +22,16 @@ from hrc_cell.launching.teleop import flaws_of, roles_here, teleop_of
 from hrc_cell.msg import TeleopState, TeleopWord
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feed import Feed
+from hrc_cell.nodes.haptics_topics import HapticsTopics
 from hrc_cell.nodes.runtime import LOSSY, RELIABLE, CellNode, run_node
 from hrc_cell.nodes.teleop_ports import ArmPort, InputTopics
 from hrc_cell.teleop.bridge import Bridge
 from hrc_cell.teleop.devices import DevicePort
+from hrc_cell.teleop.dials import split
 from hrc_cell.teleop.ends import ENGAGING, End, Leader
 from hrc_cell.teleop.inputs import Inputs
 from hrc_cell.teleop.stable import doubts
-from hrc_cell.teleop.words import ENERGIES, LONGEST_TEXT, MOST_VALUES, PERIOD, Port, Word
+from hrc_cell.teleop.words import ENERGIES, LONGEST_TEXT, MOST_VALUES, PERIOD, Figures, Port, Word
 
 _TICKS_PER_STATE = 4
 _ASKING = 0.3
@@ -58,13 +60,18 @@ class TeleopNode(CellNode):
             for role in ports
         }
         self._remote = next(iter(self._bridge.ends.values())) if len(ports) == 1 else None
-        if self._remote and not settings.world:
+        if self._remote and not settings.virtual:
             topic = f"{settings.link}/from_{self._remote.name}"
             self._words = self.create_publisher(TeleopWord, topic, LOSSY)
             self._feed.watch(TeleopWord, f"{settings.link}/from_{self._remote.other}", LOSSY)
-        self._topics = None
+        self._topics = self._scene = self._hand = None
         if leader := self._bridge.leader:
             self._topics = InputTopics(self, self._feed, settings, self._inputs)
+            self._scene = HapticsTopics(self, self._feed, settings) if settings.haptics else None
+            if settings.world and settings.world.hand:
+                from hrc_cell.nodes.hand_topics import HandTopics
+
+                self._hand = HandTopics(self, self._feed, settings)
             self._serve(leader)
         name = "teleop/release" if leader or not given["side"] else "teleop/follower/release"
         self.create_service(Trigger, name, self._on_release)
@@ -152,6 +159,8 @@ class TeleopNode(CellNode):
     def _take_inputs(self, now: float) -> None:
         if self._topics:
             self._topics.pass_on()
+        if self._scene:
+            self._scene.pass_on()
         if end := self._remote:
             for at, word in self._feed.news.get(f"{self._settings.link}/from_{end.other}", ()):
                 if not self._bridge.cut and (heard := _word_of(word)):
@@ -161,10 +170,14 @@ class TeleopNode(CellNode):
             self._push(self._device.wrench.tolist())
 
     def _talk(self, now: float) -> None:
+        if leader := self._bridge.leader:
+            leader.dials = self._scene.dials(now) if self._scene else ()
+            leader.glove = self._hand.glove(now) if self._hand else ()
         for word in self._bridge.step(now, self._inputs.grip(now)):
             fields = word._replace(packet=array.array("d", word.packet))._asdict()
             self._words.publish(TeleopWord(**fields))
-        leader = self._bridge.leader
+        if leader and self._hand:
+            self._hand.publish(self._figures(leader).places if leader.session else ())
         if self._inputs.engage_pressed() and leader and (refusal := leader.engage(now)):
             self.get_logger().warning(f"not engaged: {refusal}")
 
@@ -178,9 +191,16 @@ class TeleopNode(CellNode):
                     self.get_logger().warning(doubt)
             if due or changed:
                 self._states[role].publish(self._state_of(end, now))
+                if self._scene and isinstance(end, Leader):
+                    engaged = bool(end.session) and end.state != ENGAGING
+                    self._scene.publish(split(end.report.figures)[1], engaged=engaged)
+
+    def _figures(self, end: End) -> Figures:
+        figures = end.report.figures
+        return split(figures)[0] if self._scene and isinstance(end, Leader) else figures
 
     def _state_of(self, end: End, now: float) -> Any:
-        figures = end.report.figures
+        figures = self._figures(end)
         state = TeleopState(
             state=end.state,
             obstacle="" if end.session else end.obstacle(now),

@@ -39,21 +39,13 @@ class Director:
 
     def get_ready(self, *listeners: str) -> None:
         """Wait for the cell, and for the nodes with these names."""
-        node = self._client.node
         for name in listeners:
-            self._client.wait(
-                lambda name=name: any(  # type: ignore[misc]
-                    name in listener.node_name
-                    for listener in node.get_subscriptions_info_by_topic("sim/truth")
-                ),
-                f"the {name}",
-                PATIENCE,
-            )
+            self._script.wait_for(name, PATIENCE)
         self._script.get_ready()
 
     def run(self) -> Run:
         """To the end, or until the session ends early."""
-        script, linked = self._script, not self._settings.world
+        script, linked = self._script, not self._settings.virtual
         gestures = routine()
         if linked:
             gestures += [Gesture("approaching again", 3.5, down(0.055))]

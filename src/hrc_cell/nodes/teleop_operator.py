@@ -6,6 +6,7 @@ from hrc_cell.cell.teleop import ROLES
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.launching.teleop import teleop_of, unfit_for_a_script
 from hrc_cell.nodes.client import CellClient
+from hrc_cell.nodes.haptics_script import attend
 from hrc_cell.nodes.runtime import CellNode, run_node
 from hrc_cell.nodes.teleop_script import Script
 from hrc_cell.sim.operator import routine
@@ -36,6 +37,9 @@ class OperatorNode(CellNode):
                 script.get_ready()  # Until a simulation has answered, it has nothing to let go of.
                 try:
                     script.engage()
+                    haptics = teleop_of(self.cell).haptics
+                    if haptics and haptics.lesson:
+                        attend(script, haptics.lesson, self.cell.settings.sim.seed)
                     while script.perform(routine()):
                         pass
                     self.get_logger().info(f"the operator leaves: {script.leader.reason}")

@@ -57,6 +57,15 @@ class Script:
         """The leader's last `TeleopState`."""
         return self.feed.fresh(_STATE, PATIENCE) or TeleopState(state=TeleopState.IDLE)
 
+    def wait_for(self, name: str, patience: float) -> None:
+        """Until the node with that name listens to the simulator."""
+        listeners = self._client.node.get_subscriptions_info_by_topic
+        self._client.wait(
+            lambda: any(name in one.node_name for one in listeners("sim/truth")),
+            f"the {name}",
+            patience,
+        )
+
     def get_ready(self) -> None:
         """Reset the simulation, and zero the wrenches."""
         self._client.reset_simulation(PATIENCE)

@@ -9,6 +9,7 @@ import numpy as np
 from rclpy.node import Node
 
 from hrc_cell.control.translate import Translator
+from hrc_cell.launching.teleop import teleop_of
 from hrc_cell.msg import TeleopOrder, TeleopReport
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.mode_server import OLDEST_TARGET
@@ -27,10 +28,9 @@ class TeleopServer:
     ) -> None:
         """`streams` is a node that another thread spins."""
         cell = node.cell
-        assert cell.settings.teleop is not None  # noqa: S101
         self._node, self._dispatcher, self._name = node, dispatcher, name
         self._chain = cell.limbs.index(limb := cell.limb(name))
-        self._spec = spec_of(cell.settings.teleop, role, Translator(cell, limb), cell.robot.home)
+        self._spec = spec_of(teleop_of(cell), role, Translator(cell, limb), cell.robot.home)
         self._session, self._ending = 0, ""
         self._ticket: Ticket | None = None
         self._reports = node.create_publisher(TeleopReport, f"{name}/teleop/report", LOSSY)

@@ -11,10 +11,11 @@ from hrc_cell.cell.teleop import ROLES, Teleop
 from hrc_cell.msg import TeleopState
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feed import Feed
+from hrc_cell.nodes.haptics_view import HapticsView
 from hrc_cell.nodes.runtime import LOSSY, CellNode
 from hrc_cell.robot.frames import Array, quaternion_xyzw
 from hrc_cell.robot.tree import Shape
-from hrc_cell.view.teleop import Props, note
+from hrc_cell.view.teleop import Props, joined, note
 
 if TYPE_CHECKING:
     import viser
@@ -60,10 +61,11 @@ class TeleopView:
         self._settings = settings = node.cell.settings.teleop
         self._feed, self._props = feed, LiveProps(settings, feed)
         self._note = server.gui.add_html("")
+        self._scene = settings.haptics and HapticsView(node, server, feed, may_move=may_move)
         self._meshes = []
         for index, shape in enumerate(self._props.shapes()):
-            (part,) = solids([replace(shape, link_T_shape=np.eye(4))])
-            *rgb, alpha = part.rgba or (1.0,) * 4
+            part = joined(solids([replace(shape, link_T_shape=np.eye(4))]))
+            *rgb, alpha = shape.rgba or part.rgba or (1.0,) * 4
             colour = round(255 * rgb[0]), round(255 * rgb[1]), round(255 * rgb[2])
             self._meshes.append(
                 server.scene.add_mesh_simple(
@@ -92,6 +94,8 @@ class TeleopView:
         self._note.content = cards.note(
             " ".join([*notes[:1], advice]) if notes else "The teleop node is silent."
         )
+        if self._scene:
+            self._scene.show()
         shapes = self._props.shapes()
         for mesh, shape in zip(self._meshes, shapes, strict=True):
             mesh.position = shape.link_T_shape[:3, 3]

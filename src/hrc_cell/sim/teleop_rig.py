@@ -8,7 +8,7 @@ import numpy as np
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.scene import tcp_frame
-from hrc_cell.cell.teleop import ROLES, Teleop
+from hrc_cell.cell.teleop import ROLES, Teleop, with_stations
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.robot.frames import Array
 from hrc_cell.servo.requests import Begin, Cancel, Coupling, Target
@@ -17,6 +17,7 @@ from hrc_cell.sim.offline import OfflineCell
 from hrc_cell.sim.operator import Gesture, between
 from hrc_cell.teleop.bridge import Bridge
 from hrc_cell.teleop.devices import DevicePort
+from hrc_cell.teleop.dials import Panel
 from hrc_cell.teleop.ends import ENGAGED, ENGAGING
 from hrc_cell.teleop.inputs import Inputs
 from hrc_cell.teleop.specs import spec_of
@@ -87,7 +88,7 @@ class TeleopRig:
     """Reset, zeroed, and with the dead-man switch held."""
 
     def __init__(self, cell: Cell, flaws: Flaws | None = None, grip: float = STIFFNESS) -> None:
-        if (settings := cell.settings.teleop) is None or settings.leader is None:
+        if (settings := with_stations(cell.settings)) is None or settings.leader is None:
             raise InputError("the cell file has no 'teleop.leader'.")
         self.settings, self.offline = settings, OfflineCell(cell)
         self.offline.reset()
@@ -97,6 +98,7 @@ class TeleopRig:
             if cell.view(name).wrench_source and (refusal := self.offline.zero(name)):
                 raise HrcError(f"the wrench cannot be zeroed: {refusal}")
         self.inputs = Inputs(settings)
+        self.panel = Panel(settings.haptics) if settings.haptics else None
         ports: dict[str, Port] = dict(self.arms)
         self.device = self.hand = None
         if arm := self.arms.get("leader"):
@@ -170,6 +172,9 @@ class TeleopRig:
         inputs.take(self.now, "enabling_switch", offline.interlock.decision.state == "hand_guiding")
         inputs.take(self.now, "topic", self.held)
         inputs.take(self.now, "clutch", self.clutch)
+        if self.panel:
+            closed = offline.interlock.station_names(offline.interlock.decision.closed_stations)
+            self.leader.dials = self.panel.dials(self.now, closed)
         if not self.hung:
             self.bridge.step(self.now, inputs.grip(self.now))
             if inputs.engage_pressed():

@@ -34,7 +34,7 @@ class Bridge:
         share = flaws.jitter and flaws.jitter / flaws.round_trip
         link = LinkSettings(round_trip=flaws.round_trip, jitter=share, loss=flaws.loss)
         self._links = {
-            name: Link[Word](link, nonce()) for name in (() if settings.world else self.ends)
+            name: Link[Word](link, nonce()) for name in (() if settings.virtual else self.ends)
         }
 
     def step(self, now: float, grip: Grip) -> list[Word]:

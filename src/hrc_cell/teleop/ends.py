@@ -156,6 +156,9 @@ class Leader(End):
 
     name, other = "leader", "follower"
     grip = Grip()
+    glove: Sequence[float] = ()
+    """For a virtual hand. It and `dials`, for a scene, follow the packet in each order."""
+    dials: Sequence[float] = ()
     _used = 0
     _now = _fading_until = -math.inf
 
@@ -164,23 +167,25 @@ class Leader(End):
         """As in `TeleopState.msg`."""
         state = super().state
         return (
-            CLUTCHED if state == ENGAGED and self.grip.clutch and not self.settings.world else state
+            CLUTCHED
+            if state == ENGAGED and self.grip.clutch and not self.settings.virtual
+            else state
         )
 
     @property
     def all_simulated(self) -> bool:
         """Whether it is known that no real arm would move."""
-        return self.simulated and (self.peer.simulated or bool(self.settings.world))
+        return self.simulated and (self.peer.simulated or self.settings.virtual)
 
     def obstacle(self, now: float) -> str:
         """Why no session can begin."""
-        if not self.settings.world:
+        if not self.settings.virtual:
             if trouble := self.link_trouble(now):
                 return trouble
             if self.peer.obstacle:
                 return f"the follower is not ready: {self.peer.obstacle}"
         stale = self.peer.session == self._used or self.peer.engaged
-        if now < self._fading_until or (stale and not self.settings.world):
+        if now < self._fading_until or (stale and not self.settings.virtual):
             return "the last session is still ending"
         return self.grip.fault or self.port.obstacle(now) or ("" if self.grip.held else RELEASED)
 
@@ -188,7 +193,7 @@ class Leader(End):
         """Returns the reason if that is refused."""
         if self.session or (obstacle := self.obstacle(now)):
             return "" if self.session else obstacle
-        self.session = self._used = self._nonce() if self.settings.world else self.peer.session
+        self.session = self._used = self._nonce() if self.settings.virtual else self.peer.session
         self.reason, self._began = "", now
         return ""
 
@@ -197,7 +202,7 @@ class Leader(End):
         begun, self.grip, self._now = self.state != ENGAGING, grip, now
         if grip.fault or not grip.held:
             self.release(grip.fault or RELEASED)
-        if not self.settings.world:
+        if not self.settings.virtual:
             if trouble := self.link_trouble(now):
                 self.release(trouble)
             elif self.peer.session != self.session:
@@ -207,7 +212,8 @@ class Leader(End):
         fading = now < self._fading_until and grip.held and not grip.fault
         self._fading_until = self._fading_until if fading else -math.inf
         session = self._used if fading else self.session
-        self.port.order(now, Order(session, fading, grip.clutch, self._take_packet()))
+        packet = [*self._take_packet(), *self.glove, *self.dials]
+        self.port.order(now, Order(session, fading, grip.clutch, packet))
         return self._say(now, self._used, "")
 
     def release(self, reason: str) -> None:

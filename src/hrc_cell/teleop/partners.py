@@ -207,11 +207,24 @@ class Touched(Rendered):
 
 def make_partner(settings: Teleop, role: str, dt: float) -> Partner:
     """For a new session."""
-    return Touched(settings, settings.world, dt) if settings.world else Linked(settings, role, dt)
+    haptics, world = settings.haptics, settings.world
+    if not (haptics or (world and world.hand)):
+        return Touched(settings, world, dt) if world else Linked(settings, role, dt)
+    from hrc_cell.teleop import scenes
+
+    if settings.virtual or haptics is None:
+        return scenes.Guarded(settings, dt)
+    if role == "leader":
+        return scenes.Blended(settings, haptics, dt)
+    return scenes.Anchored(settings, role, dt)
 
 
 def warm_up(settings: Teleop, role: str, dt: float) -> None:
     """Load or compile all that a session runs, by running it once."""
+    if settings.haptics and role == "leader":
+        from hrc_cell.teleop.scenes import stock_for
+
+        stock_for(settings.haptics, afresh=True)
     partner = make_partner(settings, role, dt)
     partner.take(Order(1))
     partner.step(np.zeros(3), np.eye(3), np.zeros(6))

@@ -19,7 +19,7 @@ def doubts(settings: Teleop | None, round_trip: float) -> list[str]:
             found += _beyond(role, side, Side(), mass=-1, damping=-1)
     if settings.follower and settings.follower.max_speed > (usual := Side().max_speed):
         found.append(f"'teleop.follower.max_speed' is above {usual:g}")
-    if not settings.world:
+    if not settings.virtual:
         found += _beyond(
             "coupling", coupling, Coupling(), stiffness=1, damping=-1, leader_damping=-1
         )
