@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hrc_cell.cli import sim_run, sim_sweep, sim_tools
 from hrc_cell.cli.output import say
 from hrc_cell.errors import InputError
 from hrc_cell.processes import Helper, StopSignal
@@ -16,11 +17,13 @@ if TYPE_CHECKING:
     from hrc_cell.drivers.hookup import Hookup
 
 app = typer.Typer(no_args_is_help=True, help="The simulator by itself.")
-
-
-@app.callback()
-def _group() -> None:
-    """Typer would make a lone command the group itself."""
+app.command()(sim_run.run)
+app.command()(sim_run.check)
+app.command()(sim_tools.example)
+app.command()(sim_tools.patch)
+app.command()(sim_tools.join)
+app.command()(sim_tools.export)
+app.command()(sim_sweep.sweep)
 
 
 @app.command()
