@@ -106,7 +106,10 @@ class Jaws:
             at = share * length / 2
             if share and abs(at) + fingers.width / 4 > length / 2:
                 continue
-            low, high = self._sides(points[np.abs(points[:, 0] - at) < fingers.width / 2], width)
+            between = points[np.abs(points[:, 0] - at) < fingers.width / 2]
+            low, high = self._sides(between, width)
+            contacts = (share, low / (length / 2)), (share, high / (length / 2))
+            slants = self._slants(between)
             out = np.maximum(y - high, low - y)
             taken = blocked[:, :, np.abs(x - at) <= fingers.width / 2 + margin].any(axis=2)
             rooms = np.where(taken & (out > margin), out, out[[0, -1]].min()).min(axis=1) - step / 2
@@ -124,7 +127,7 @@ class Jaws:
                     grip = width if self._body.boxy else high - low
                     skew = math.acos(min(normal[2], 1.0))
                     depth = min(bite / bites[0], 1.0)
-                    yield Hold(pose @ DOWN, fit[0], grip, fit[1], depth, abs(share), skew)
+                    yield Hold(pose @ DOWN, fit[0], grip, fit[1], depth, contacts, skew, slants)
 
     def _is_off_the_floor(self, pose: Array, opening: float) -> bool:
         half = self._fingers.width / 2, opening / 2 + self._fingers.thickness
@@ -139,6 +142,15 @@ class Jaws:
             return low - _RIM, high + _RIM
         half = max(width / 2, -low, high)
         return -half, half
+
+    def _slants(self, between: Array) -> tuple[float, float]:
+        """Of the part's two sides, from one half of the fingers' width to the other."""
+        if self._body.boxy or len(between) < 20:
+            return 0.0, 0.0
+        back, front = np.array_split(between[between[:, 0].argsort()], 2)
+        rises = np.quantile(front[:, 1], (0.01, 0.99)) - np.quantile(back[:, 1], (0.01, 0.99))
+        low, high = np.arctan2(rises, np.ptp(between[:, 0]) / 2).tolist()
+        return low, high
 
     def _opening(self, width: float, room: float) -> tuple[float, float] | None:
         """With what it leaves to spare, given the room on each side of the part."""

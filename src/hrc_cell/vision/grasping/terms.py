@@ -68,10 +68,12 @@ class Hold(NamedTuple):
     """m of error to either side that it forgives."""
     bite: float
     """How far the fingers reach down the part, as a share of what is wanted."""
-    off_centre: float
-    """As a share of half the part's length."""
+    contacts: tuple[tuple[float, float], ...]
+    """Seen along the approach, from the part's middle, as shares of half its length."""
     skew: float = 0.0
     """rad between the approach and the part's own axis."""
+    slants: tuple[float, float] = (0.0, 0.0)
+    """rad by which the part's side under each finger is turned from that finger's face."""
 
 
 class Found(NamedTuple):
