@@ -80,7 +80,7 @@ class Grasp:
             A_eq=np.vstack([shares, np.ones(count + 1)]),
             b_eq=np.eye(rows + 1)[-1],
         )
-        return bool(best.success and -best.fun > 100 * NEGLIGIBLE)
+        return bool(best.success and -(best.fun or 0.0) > 100 * NEGLIGIBLE)
 
     def forces(self, load: ArrayLike, *, least: float = 0.0) -> list[Array]:
         """Each contact's force, in its own frame, that balances a wrench such as the weight.
