@@ -90,13 +90,18 @@
           </JOINT>
           <SENSOR label="P3" type="position"/>
         </LINK>
+        <!-- Its z points out of the arm, as on our robots, so that hands fit either. -->
+        <LINK label="flange">
+          <POSITION z="-25"/>
+          <QUATERNION angle="180" uy="1"/>
+        </LINK>
       </LINKCHAIN>
     </ARM>
 
     <HAND>
-      <POSITION z="-45"/>
+      <POSITION z="20"/>
       <SPHERE radius="28" mass="0.3"/>
-      <BOX width="30" depth="96" length="14" mass="0.1"><POSITION z="-28"/></BOX>
+      <BOX width="30" depth="96" length="14" mass="0.1"><POSITION z="28"/></BOX>
       <JOINT label="wrist" axis="y">
         <UPPERLIMIT range="10"/>
         <LOWERLIMIT range="-95"/>
@@ -106,7 +111,7 @@
       <SENSOR label="ACC1" type="acceleration"/>  <!-- Logged, but the controller never sees it. -->
       <LINKCHAIN label="finger1">
         <LINK label="jaw1">
-          <POSITION y="40" z="-70"/>
+          <POSITION y="40" z="70"/>
           <BOX width="28" depth="8" length="70" mass="0.1"/>
           <JOINT label="jaws" linear="true" axis="-y" damping="30">
             <UPPERLIMIT range="35"/>
@@ -119,7 +124,7 @@
       </LINKCHAIN>
       <LINKCHAIN label="finger2">
         <LINK label="jaw2">
-          <POSITION y="-40" z="-70"/>
+          <POSITION y="-40" z="70"/>
           <BOX width="28" depth="8" length="70" mass="0.1"/>
           <JOINT linear="true" axis="y" damping="30" follows="jaws"/>
           <SENSOR label="SLIP2" type="slip"/>

@@ -74,7 +74,7 @@ def run(
         stop.restore()
     status = _STATUSES[outcome.ending]
     say(f"{'hrc: ' if status else ''}{outcome.ending.capitalize()}: {outcome.message}")
-    say(f"{outcome.figures['steps']} steps, at {outcome.realtime_factor:.1f} times real time.")
+    say(f"Logged {outcome.figures['time']:g} s, at {outcome.realtime_factor:.1f} times real time.")
     say(f"To see it: hrc sim export {shlex.quote(str(folders[0]))}")
     if as_json:
         failure = {"error": outcome.message, "exit_status": status} if status else {}

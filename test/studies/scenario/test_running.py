@@ -303,6 +303,14 @@ def test_the_copied_examples_can_be_joined_wired_and_checked(hrc):
     assert hrc("example", "mine")[0] == 0
     assert hrc("example", "mine")[0] == 2
     assert hrc("join", "mine/scara.xml", "ur5_pick", "-o", "mine/both.xml")[0] == 0
+    swapped = load_scenario("mine/both.xml", {"controller.program": "", "simulation.duration": 0.1})
+    written(
+        Path(),
+        "from hrc_link import Link\nlink = Link()\n"
+        "for _ in link: link.send(dict.fromkeys(link.inputs, 0))",
+        "still.py",
+    )
+    assert run_scenario(swapped, None, ["still.py"]).figures["FORCE1.max"] == 0
     assert hrc("patch", "mine/scara.xml", "-o", "mine/scara.xml", "--overwrite")[0] == 0
     assert "ACC1 (m/s^2)" in hrc("check", "mine/scara.xml")[1]
     assert (

@@ -89,6 +89,7 @@ class Run:
                 f"Give a duration under {most * scenario.period:.0f} s, or a longer period."
             )
         self._program: Program | None = None
+        self._has_ended = False
         self._readings = self._rig.read()
         self._unwritten, self._began, self._ended = True, 0.0, 0.0
 
@@ -140,8 +141,9 @@ class Run:
     def _watch(self) -> None:
         if self.interrupted():
             raise _InterruptedError
-        if self._program and self._program.fate():
+        if self._has_ended:  # Seen one wait ago, so all that it sent has been read.
             raise HungUpError("the controller has ended")
+        self._has_ended = bool(self._program and self._program.fate())
 
     def _logged_run(self, file: BinaryIO, connect: Callable[[], socket.socket]) -> tuple[str, str]:
         """The ending and its message. However it ends, the last sound state is in the log."""

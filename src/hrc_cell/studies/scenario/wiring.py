@@ -38,7 +38,7 @@ def joined(arm: str | Path, hand: str | Path) -> Scenario:
                 element, name
             ):
                 element.set(name, f"{donor.number(element, name) / scale:.12g}")
-    body.append(new)
+    _insert(body, len(body), new)
     return _wired(document)
 
 
@@ -60,12 +60,23 @@ def _wired(document: Document) -> Scenario:
     manipulator, root = read_scenario(document).manipulator, document.root
     body: Element = root.find("MANIPULATOR")
     if (patchbox := body.find("PATCHBOX")) is None:
-        body.insert(0, patchbox := etree.Element("PATCHBOX"))
+        _insert(body, 0, patchbox := etree.Element("PATCHBOX"))
     for tag, signals in (("INPUT", manipulator.motors()), ("OUTPUT", manipulator.sensors())):
         for signal in signals:
             etree.SubElement(patchbox, tag).text = signal.label
     root.set("version", "1")
     if root.find("UNITS") is None:
-        root.insert(0, etree.Element("UNITS", document.units))
-    etree.indent(root, _INDENT)
+        _insert(root, 0, etree.Element("UNITS", document.units))
+    etree.indent(patchbox, _INDENT, level=2)
     return read_scenario(document)
+
+
+def _insert(parent: Element, index: int, child: Element) -> None:
+    """On a line of its own. The rest keeps its layout, and its comments their lines."""
+    outer = "\n" + _INDENT * len(list(parent.iterancestors()))
+    parent.insert(index, child)
+    child.tail = outer + (_INDENT if child.getnext() is not None else "")
+    if index:
+        parent[index - 1].tail = outer + _INDENT
+    else:
+        parent.text = outer + _INDENT
