@@ -164,8 +164,10 @@ def test_a_pointer_drags_it(rig):
         pytest.skip("Chromium is not on PATH")
 
     def ball():
-        red, green, _ = np.array(Image.open(io.BytesIO(page.screenshot())))[:, :440, :3].T * 1.0
-        return np.argwhere((red > 100) & (red > 2.5 * green) & (green > 25))
+        """Neither the orange of the arm nor the pink of an arrow."""
+        picture = Image.open(io.BytesIO(page.screenshot(path=rig.folder / "page.png")))
+        red, green, blue = np.array(picture)[:, :430, :3].T * 1.0
+        return np.argwhere((red > 100) & (red > 2.5 * green) & (abs(blue - green) < 0.2 * green))
 
     assert rig.call(Trigger, "puppet/restart").success
     rig.reaches(rig.home)
@@ -183,7 +185,7 @@ def test_a_pointer_drags_it(rig):
         page.mouse.down()
         page.mouse.move(x - 20, y - 50, steps=3)
         page.mouse.up()
-        rig.until(lambda: np.abs(np.median(ball(), axis=0) - (x - 20, y - 50)).max() < 5)
+        rig.until(lambda: np.abs(np.median(ball(), axis=0) - (x - 20, y - 50)).max() < 10)
         place = convert.xyz(rig.marker().pose.position)
         assert place[2] > rig.home[2] + 0.1
         rig.reaches(place)

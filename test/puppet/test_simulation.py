@@ -97,7 +97,7 @@ def test_a_fall_keeps_its_energy_to_a_thousandth(integrator):
 
 @pytest.mark.parametrize("name", ROBOTS)
 def test_a_shipped_robot_has_the_dynamics_of_its_urdf_and_keeps_its_energy(name):
-    robot, case = load_robot(name), Case(name, duration=1.0, stiffness=40.0, integrator="adaptive")
+    robot, case = load_robot(name), Case(name, integrator="adaptive")
     arm, ours = robot.chains[0], Dynamics(marionette(name).chain, Case().loads())
     theirs = ArmModel(robot.urdf, robot.limits.select(arm.joints), arm.flange)
     q, rate = np.random.default_rng(0).normal(size=(2, len(arm.joints)))
@@ -205,7 +205,8 @@ def test_a_live_puppet_that_falls_behind_is_where_the_true_motion_is_by_then():
     live = LivePuppet(arm := marionette("mr-ur5"))
     live.adjust({"stiffness": 1e6, "damping": 0})
     live.drag(live.tool + 1e-4)
-    assert 0 < (t := live.advance(1.0)) < 1
+    t = live.advance(1.0)
+    assert 0 < t < 1
     loads = 0, 1e6, live.spring_end, 0
     true, _ = puppet(arm.bent, [0] * 6, [0] * 3, *arm.chain, t, t, *loads, integrator="adaptive")
     assert live.positions == pytest.approx(true[-1], abs=2e-5)

@@ -167,13 +167,14 @@ def _run(name: str, case: "Case", marionette: "Marionette", files: _Files) -> di
             outputs.write_film(
                 files.film, case, marionette, run, lambda done: report(f"Filming {name}", done)
             )
-    error = result["energy_error_percent"]
-    say(
-        f"{name}: {result['rows']} rows of {marionette.name}; {case.describe()}.\n"
-        f"  The energy went from {result['energy_start']:.5g} to {result['energy_end']:.5g} J. "
-        f"The integrator's error is {error:.3g} % of the {run.in_play:.4g} J in play."
-    )
-    if error > _NOTABLE_ERROR and not run.divergence:
-        say("  That is not the true motion. A shorter --dt or --integrator adaptive comes closer.")
+    say(f"{name}: {result['rows']} rows of {marionette.name}; {case.describe()}.")
+    if not run.divergence:
+        error = result["energy_error_percent"]
+        say(
+            f"  The energy went from {result['energy_start']:.5g} to {result['energy_end']:.5g} J. "
+            f"The integrator's error is {error:.3g} % of the {run.in_play:.4g} J in play."
+        )
+        if error > _NOTABLE_ERROR:
+            say("  That is not the true motion. A shorter --dt or --integrator adaptive is closer.")
     say(f"  Written: {', '.join(str(path) for path in files if path)}")
     return result | {key: path and str(path) for key, path in files._asdict().items()}

@@ -31,5 +31,5 @@ def puppet_nodes(arguments: Mapping[str, str], namespace: str) -> list[NodePlan]
     nodes = [NodePlan("puppet", namespace, own)]
     if truth_value("rviz", given["rviz"]):
         require_rviz()
-        nodes.insert(0, NodePlan("puppet_rviz", namespace, {}, optional=True))
+        nodes.insert(0, NodePlan("puppet_rviz", namespace, {"use_sim_time": False}, optional=True))
     return nodes

@@ -108,7 +108,7 @@ class Handle:
 
     def _on_request(self, _request: Any, response: Any) -> Any:
         length, modes = self._puppet.length, InteractiveMarkerControl
-        ball = _marker(Marker.SPHERE, (*END, 1.0), (0.06 * length,) * 3)
+        ball = _marker(Marker.SPHERE, (*END, 1.0), (0.076 * length,) * 3)
         controls = [
             modes(name="ball", interaction_mode=modes.MOVE_3D, always_visible=True, markers=[ball])
         ]
@@ -123,7 +123,7 @@ class Handle:
             pose=convert.pose(transform(self._shown)),
             name=_HANDLE,
             description="Drag the spring's end",
-            scale=0.15 * length,
+            scale=0.18 * length,
             controls=controls,
         )
         response.sequence_number, response.markers = self._sequence, [marker]

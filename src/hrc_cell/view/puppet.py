@@ -52,10 +52,10 @@ class PuppetView:
             "/spring", self._coil(), _bytes(SPRING), thickness=3, thickness_units="screen"
         )
         self._arrows = scene.add_transform_controls(
-            "/arrows", scale=0.16 * puppet.length, disable_rotations=True, disable_sliders=True
+            "/arrows", scale=0.2 * puppet.length, disable_rotations=True, disable_sliders=True
         )
         self._arrows.on_update(self._on_arrows)
-        self._ball = scene.add_icosphere("/ball", radius=0.03 * puppet.length, color=_bytes(END))
+        self._ball = scene.add_icosphere("/ball", radius=0.038 * puppet.length, color=_bytes(END))
         self._ball.on_drag(self._on_ball)
         server.gui.add_html(_paragraph(_HELP))
         self._sliders = {name: self._add_slider(name) for name in KNOBS}
@@ -67,6 +67,7 @@ class PuppetView:
         """Each is returned once."""
         with self._lock:
             wishes, self._wishes = self._wishes, Wishes()
+        self._settings |= wishes.settings  # No echo, which would jerk a slider that is held.
         return wishes
 
     def show(self, notice: str) -> None:
@@ -109,7 +110,7 @@ class PuppetView:
         scene, length = self._server.scene, self._puppet.length
         self._server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
         self._server.gui.main_panel.dock_right()
-        self._server.gui.main_panel.set_width(360)
+        self._server.gui.main_panel.set_width(380)
         scene.configure_environment_map(None)
         scene.configure_default_lights(enabled=False, cast_shadow=False)
         scene.add_light_ambient("/ambient", intensity=0.55)
@@ -123,7 +124,7 @@ class PuppetView:
             (self._puppet.tool + np.array([0, 0, 0.2 * length])) / 2,
         )
         camera.fov = 0.6
-        camera.position, camera.look_at = aim + length * np.array([1.1, -1.6, 0.7]), aim
+        camera.position, camera.look_at = aim + length * np.array([1.25, -1.15, 0.55]), aim
 
     def _add_slider(self, name: str) -> Any:
         puppet, value = self._puppet, self._puppet.settings[name]

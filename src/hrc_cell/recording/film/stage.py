@@ -24,7 +24,8 @@ MAX_PARTS = 200_000
 """Boxes, balls, cylinders and triangles in one frame."""
 _HALF_VIEW, _FILLED = math.tan(math.radians(14)), 0.88
 _LAMP_PIXELS, _LAMP_DISTANCE, _LAMP_TURN, _LAMP_ELEVATION = 448, 8.0, -0.7, 1.1
-_SKY, _GROUND, _GRID, _INK = (244, 246, 249), (222, 226, 232), (186, 192, 202), (30, 34, 42)
+_SKY, _GROUND, _GRID, _INK = (246, 246, 246), (226, 226, 226), (192, 192, 192), (34, 34, 34)
+"""Plain greys. A tint would break into coloured bands in a GIF."""
 _SHADOW = 0.24
 _CAPTION_LINES, _CAPTION_LENGTH = 4, 200
 
@@ -108,7 +109,7 @@ class Stage:
             for index, text in enumerate(lines):
                 place = 0.6 * self._line, (index + 0.4) * self._line
                 pen.text(place, text, _INK, self._font, stroke_width=2, stroke_fill=_SKY)
-            image[: band.height] = band
+            image[: band.height] = np.asarray(band)
         return image
 
     def _looking(self, azimuth: float, elevation: float) -> Array:

@@ -137,7 +137,10 @@ def _check_sides(size: tuple[int, int]) -> None:
 
 def _gif(pictures: Iterator[Rgb], samples: list[Rgb], count: int, fps: float) -> bytes:
     """One palette, so that nothing flickers and only what moves is stored again."""
-    palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.MAXCOVERAGE)
+    greys = np.arange(160, 256, 4).repeat(3).tolist()  # For the floor, which fades slowly.
+    room = 255 - len(greys) // 3
+    palette = Image.fromarray(np.vstack(samples)).quantize(room, Image.Quantize.MAXCOVERAGE)
+    palette.putpalette(greys + (palette.getpalette() or [])[: 3 * room])
     images = (
         Image.fromarray(rgb).quantize(palette=palette, dither=Image.Dither.NONE) for rgb in pictures
     )

@@ -17,8 +17,10 @@ from hrc_cell.studies.puppet.cases import Case
 from hrc_cell.text import printable
 
 _MOST_PLOTTED = 20_000
-_TRAIL, _MOST_TRIANGLES = 1.0, 20_000
-"""s for which the tool's path stays in a film; and a link with more is filmed as its hull."""
+_TRAIL, _TRAIL_STEP = 1.0, 0.01
+"""s for which the tool's path stays in a film, and from one of its points to the next."""
+_MOST_TRIANGLES, _HULL_POINTS = 20_000, 2000
+"""A link with more is filmed as the hull of so many of its points."""
 
 
 def write_table(path: Path, run: Run) -> None:
@@ -86,25 +88,25 @@ def write_film(
     from hrc_cell.recording import film
 
     links = [film.of_shapes(shapes) for shapes in marionette.shapes]
-    links = [
-        film.hull(link.parts.centres) if len(link.parts.kinds) > _MOST_TRIANGLES else link
-        for link in links
-    ]
+    for index, parts in enumerate([link.parts for link in links]):
+        if (count := len(parts.kinds)) > _MOST_TRIANGLES:
+            links[index] = film.hull(parts.centres[:: count // _HULL_POINTS], parts.looks[0])
     loads, rows = case.loads(), film.frame_rows(run.times)
     dynamics = Dynamics(marionette.chain, loads)
-    placed = [dynamics.placed(q) for q in run.positions[rows]]
-    arms = [[*map(film.Solid.moved, links, moves)] for moves, _ in placed]
+    arms = [[*map(film.Solid.moved, links, dynamics.placed(q)[0])] for q in run.positions[rows]]
     points = np.concatenate([link.span() for arm in arms for link in arm])
     size, floor = float(np.linalg.norm(points, axis=1).max()), float(points[:, 2].min())
     fixed = [film.sphere(loads.spring_end, 0.025 * size, END)] if case.stiffness else []
     floor = min(floor, loads.spring_end[2] - 0.03 * size) if case.stiffness else floor
-    tools, total = np.array([tool for _, tool in placed]), run.energies.sum(axis=1)
+    marks = np.union1d(rows, np.arange(0, rows[-1], max(1, round(_TRAIL_STEP / run.dt))))
+    tools = np.array([dynamics.placed(q)[1] for q in run.positions[marks]])
+    total = run.energies.sum(axis=1)
     title, frames = f"{marionette.name[:40]}: {case.describe()}", []
-    for index, (row, arm) in enumerate(zip(rows, arms, strict=True)):
-        trail = tools[max(0, index - round(_TRAIL * film.FPS)) : index + 1]
+    for row, arm in zip(rows, arms, strict=True):
+        trail = tools[(row - _TRAIL / run.dt <= marks) & (marks <= row)]
         solids = [*arm, *fixed, film.line(trail, 0.003 * size, film.BLUE)]
         if case.stiffness:
-            wire = coil(tools[index], loads.spring_end, 0.022 * size)
+            wire = coil(trail[-1], loads.spring_end, 0.022 * size)
             solids.append(film.line(wire, 0.004 * size, SPRING))
         state = f"t = {run.times[row]:.2f} s    energy {total[row]:.2f} J"
         state += f"    {_diverged(run)}" if run.divergence else ""
