@@ -75,6 +75,14 @@ def read_cells(
     ]
 
 
+def columns_in(path: Path, columns: Columns, what: str) -> list[str]:
+    """For a file that may leave columns out: those in the row near the top that names the most."""
+    spellings = {name: set(map(_plain, (name, *others))) for name, others in columns.items()}
+    rows = _Table(path, what).possible_headers()
+    found = ([name for name in columns if spellings[name] & row] for row in rows)
+    return max(found, key=len, default=[])
+
+
 def row_numbers(path: Path, line: int, cells: Mapping[str, str]) -> list[float]:
     """The finite number in each cell, or an error that names the line and the column."""
     plain = [(line, name, unicodedata.normalize("NFKC", cell)) for name, cell in cells.items()]
@@ -131,6 +139,10 @@ class _Table:
             f"{self._path}: the {self._what} has no column {', '.join(missing)}. "
             f"Start it with the line: {','.join(columns)}"
         )
+
+    def possible_headers(self) -> list[set[str]]:
+        """The cells of each row near the top, by each delimiter, as `_plain` gives them."""
+        return [set(map(_plain, row)) for each in _DELIMITERS for _, row in self._top(each)]
 
     def implied_header(self, layouts: Sequence[Columns]) -> _Header:
         """By the number of columns. A header that names others is not taken for a title."""

@@ -17,8 +17,20 @@ _WORDS = {
         "After 'hrc safety reset', 'hrc pick-place run' sets the arm to work. Ctrl-C ends it.",
         "Stopping the arm, and then the nodes.",
     ),
+    "hand": (
+        "'hrc teleop status' says what stands in the way of engaging. Ctrl-C ends it.",
+        "Stopping the arm, and then the nodes.",
+    ),
     "teleop": (
         "'hrc teleop status' says what stands in the way of engaging. Ctrl-C ends it.",
+        "Stopping the arms, and then the nodes.",
+    ),
+    "puppet": (
+        "Drag the spring's end. This is a simulation, and moves no robot. Ctrl-C ends it.",
+        "Stopping the nodes.",
+    ),
+    "haptics": (
+        "'hrc haptics alpha' changes a blend, and 'hrc haptics lesson' teaches. Ctrl-C ends it.",
         "Stopping the arms, and then the nodes.",
     ),
     "replay": (
@@ -29,7 +41,7 @@ _WORDS = {
 
 
 def launch(
-    name: Annotated[str, typer.Argument(help="cell, pick_place, teleop or replay.")],
+    name: Annotated[str, typer.Argument(help=f"One of {', '.join(_WORDS)}.")],
     arguments: Annotated[list[str] | None, typer.Argument(help="Written as key:=value.")] = None,
     show_args: Annotated[bool, typer.Option("--show-args", help="List the arguments.")] = False,
     plan_only: Annotated[

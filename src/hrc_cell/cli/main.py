@@ -12,15 +12,21 @@ from hrc_cell.cli import (
     calibrate,
     cell,
     demo,
+    demo_hand,
+    demo_haptics,
     demo_pick_place,
     demo_teleop,
     doctor,
     export,
     force,
+    hand,
+    haptics,
     identify,
     jog,
     launch,
     pick_place,
+    plan,
+    puppet,
     robot,
     safety,
     sim,
@@ -43,17 +49,23 @@ app = typer.Typer(
 app.command()(launch.launch)
 demo.app.command("pick-place")(demo_pick_place.pick_place)
 demo.app.command()(demo_teleop.teleop)
+demo.app.command()(demo_haptics.haptics)
+demo.app.command()(demo_hand.hand)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")
 app.add_typer(calibrate.app, name="calibrate")
 app.command()(jog.jog)
+app.command()(puppet.puppet)
 app.add_typer(teach.app, name="teach")
 app.add_typer(teleop.app, name="teleop")
+app.add_typer(haptics.app, name="haptics")
+app.add_typer(hand.app, name="hand")
 app.add_typer(export.app, name="export")
 app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")
 app.add_typer(sim.app, name="sim")
+app.add_typer(plan.app, name="plan")
 app.add_typer(wire.app, name="wire")
 app.add_typer(vision.app, name="vision")
 app.add_typer(pick_place.app, name="pick-place")

@@ -80,6 +80,26 @@ TELEOP_ARGUMENTS = {
     "loss": Argument("0", "Likewise: the share of its messages that are lost."),
 }
 LAUNCHES["teleop"] = ARGUMENTS | TELEOP_ARGUMENTS
+LAUNCHES["haptics"] = LAUNCHES["teleop"] | {
+    "cell": Argument("haptics", "A cell file with 'teleop.haptics', or haptics or haptics_maze.")
+}
+LAUNCHES["hand"] = ARGUMENTS | {
+    "cell": Argument("hand", "A cell file with 'teleop.world.hand', or the shipped hand."),
+    "operator": TELEOP_ARGUMENTS["operator"],
+}
+LAUNCHES["puppet"] = {
+    "robot": Argument("mr-ur5", "mr-ur5, ur10e, ur5, kr6, iiwa14, yumi, or a robot file or URDF."),
+    "arm": Argument("", "Which arm of a robot with several. Empty: the first."),
+    "gravity": Argument("0", "Downward, in m/s^2."),
+    "stiffness": Argument("", "The spring's, in N/m. Empty: to suit the arm's mass."),
+    "damping": Argument("", "At each joint, in N m s/rad. Empty: to suit the arm's inertia."),
+    "rest_length": Argument("0", "The spring's, in m."),
+    "namespace": Argument("", "The ROS namespace of the puppet's node and topics."),
+    "rviz": ARGUMENTS["rviz"],
+    "view": Argument("true", "false serves no picture to a browser."),
+    "view_address": Argument("127.0.0.1", "Where the browser view listens."),
+    "view_port": Argument("8081", "The browser view's port."),
+}
 
 GROUPS = (
     *("arms", "camera", "fixtures", "frames", "paths", "pick_place", "poses"),

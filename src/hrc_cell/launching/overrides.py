@@ -27,11 +27,11 @@ MAX_CHARACTERS = 10_000
 _SOURCE = "settings"
 
 
-def overridden(cell: Cell, given: Mapping[str, object]) -> Cell:
+def overridden(cell: Cell, given: Mapping[str, object], *, layout: bool = False) -> Cell:
     """The cell with these values, by parameter name. Text is read as the cell file's would be."""
     if not given:
         return cell
-    names = SettingNames(cell.settings)
+    names = SettingNames(cell.settings, layout=layout)
     if unknown := [name for name in given if name not in names]:
         raise InputError("\n".join(names.unknown(name) for name in unknown[:10]))
     values = {name: read_value(names[name], value) for name, value in given.items()}
@@ -46,7 +46,7 @@ def overridden(cell: Cell, given: Mapping[str, object]) -> Cell:
         result = build_cell(validate_settings(data, CellFile, _SOURCE), _SOURCE).view(cell.arm.name)
     except InputError as error:
         raise InputError(_renamed(str(error), [names[name] for name in changed])) from error
-    taken = SettingNames(result.settings)
+    taken = SettingNames(result.settings, layout=layout)
     for name, value in changed.items():  # A driver raises the delays that are too short for it.
         used, facts = taken[name].value, taken[name].facts
         if isinstance(used, float) and isinstance(value, int | float) and used != value:

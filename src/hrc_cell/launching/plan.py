@@ -12,9 +12,11 @@ from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 from hrc_cell.files import home_expanded
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
+from hrc_cell.launching.haptics import haptics_of
 from hrc_cell.launching.hosts import on_this_host
 from hrc_cell.launching.overrides import as_text, overridden
 from hrc_cell.launching.params_file import ParamsFile
+from hrc_cell.launching.puppet import puppet_nodes
 from hrc_cell.launching.setting_names import SettingNames
 from hrc_cell.launching.teleop import teleop_nodes
 from hrc_cell.launching.viewers import viewers
@@ -68,6 +70,8 @@ def pick_place_cell(robot: str) -> str:
 def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     """Check the arguments and the cell, and list the nodes in the order in which they end."""
     known = LAUNCHES[launch := checked_launch(launch)]
+    if launch == "puppet":
+        return puppet_nodes(arguments, checked_namespace(arguments.get("namespace", "")))
     given = {key: one.default for key, one in (ARGUMENTS | known).items()}
     given |= {key: value for key, value in arguments.items() if key in known}
     if launch == "pick_place":
@@ -100,8 +104,14 @@ def _nodes(
     if given["robot_ip"] and cell.arm.simulated:
         what = "the driver is sim" if cell.arm.driver == "sim" else "so is stand_in"
         raise InputError(f"robot_ip is given, but {what}. Leave one of them out.")
+    if launch == "haptics":
+        haptics_of(cell)
     if launch == "pick_place" and cell.settings.pick_place is None:
         raise InputError(f"{given['cell']} has no trays. Give it a 'pick_place' group.")
+    if launch == "hand" and not (
+        (group := cell.settings.teleop) and group.world and group.world.hand
+    ):
+        raise InputError(f"{given['cell']} has no hand. Give it a 'teleop.world.hand' group.")
     shared = {
         **{key: given[key] for key in OF_THE_ARM if given[key]},
         "cell": str(cell_path(given["cell"])),

@@ -74,9 +74,11 @@ class Setting(NamedTuple):
 class SettingNames(dict[str, Setting]):
     """By name. Settings that this cell does not use, such as another driver's, are not here."""
 
-    def __init__(self, settings: CellFile) -> None:
+    def __init__(self, settings: CellFile, *, layout: bool = False) -> None:
+        """`layout` adds the fixtures, frames, poses and paths, which are no parameters."""
         self._left_out: dict[str, str] = {}
-        self._add(settings, settings.model_dump(mode="json", exclude=set(_LAYOUT)), "", ())
+        data = settings.model_dump(mode="json", exclude=set(() if layout else _LAYOUT))
+        self._add(settings, data, "", ())
 
     def unknown(self, name: str, others: Collection[str] = ()) -> str:
         """What to tell somebody who gave a name that is neither here nor among `others`."""

@@ -25,11 +25,7 @@ def viewers(
     shared: dict[str, str | bool] = {**parameters, "use_sim_time": use_sim_time}
     nodes = []
     if truth_value("rviz", given["rviz"]):
-        if shutil.which("rviz2") is None:
-            raise InputError(
-                "rviz:=true needs rviz2, which is not on PATH. Source a ROS 2 installation that "
-                "has it, or use view:=true, which shows the cell in a browser."
-            )
+        require_rviz()
         nodes += [NodePlan(name, namespace, shared, optional=True) for name in ("rviz", "markers")]
     address, port = listening_place(given["view_address"], given["view_port"])
     jog = truth_value("view_jog", given["view_jog"])
@@ -41,6 +37,15 @@ def viewers(
         place |= {"jog": "true"} if jog else {}
         nodes.append(NodePlan("view", namespace, shared | place, optional=True))
     return nodes
+
+
+def require_rviz() -> None:
+    """Refuse `rviz:=true` on a machine that lacks it."""
+    if shutil.which("rviz2") is None:
+        raise InputError(
+            "rviz:=true needs rviz2, which is not on PATH. Source a ROS 2 installation that "
+            "has it, or use view:=true, which shows the cell in a browser."
+        )
 
 
 def listening_place(address: str, port: str) -> tuple[str, int]:

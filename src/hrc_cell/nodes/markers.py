@@ -27,6 +27,7 @@ _PERIOD, _LIFETIME = 0.1, 1.0
 _TICKS_PER_PROPS = 20
 _MOST_SHAPES = 128
 _SOLIDS = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
+_SOLIDS["mesh"] = Marker.MESH_RESOURCE
 _LINE_WIDTH, _TEXT_HEIGHT, _TEXT_ABOVE_BASE = 0.03, 0.13, 1.9
 
 
@@ -141,10 +142,11 @@ def _text(group: str, number: int, text: str, place: Array) -> Marker:
 def _solids(group: str, shapes: Sequence[Shape], world_T_link: Array) -> Iterator[Marker]:
     for number, shape in enumerate(shapes):
         across = 2 * shape.size[0]
-        sizes = {"box": shape.size, "cylinder": (across, across, shape.size[-1])}
+        sizes = {"box": shape.size, "mesh": shape.size, "cylinder": (across, across, shape.size[-1])}
         size = sizes.get(shape.kind, (across,) * 3)
         marker = _marker(group, number, _SOLIDS[shape.kind], shape.rgba or (1, 1, 1, 1), size)
         marker.pose = convert.pose(world_T_link @ shape.link_T_shape)
+        marker.mesh_resource = shape.uri
         yield marker
 
 

@@ -46,19 +46,8 @@ def build_world(cell: Cell, people: Sequence[str] = (VISITOR,)) -> World:
     sim = settings.sim
     spec = stage(cell.urdf, people)
     spec.option.timestep = robot.period / math.ceil(robot.period / _LONGEST_STEP - 1e-9)
-    _make_imperfect(spec, cell)
+    make_imperfect(spec, cell)
     feeling = _add_force_sensors(spec, cell)
-    plant = Plant(
-        robot.limits,
-        robot.home,
-        robot.period,
-        sim.delay,
-        sim.servo_lag,
-        sim.joint_noise,
-        sim.seed + cell.index,
-        sim.collision_force if robot.collaborative else math.inf,
-        sim.joint_servo,
-    )
     limb = cell.limb_with("ring") or cell.limbs[0]
     ring = None
     if limb.tool and limb.tool.ring:
@@ -71,7 +60,7 @@ def build_world(cell: Cell, people: Sequence[str] = (VISITOR,)) -> World:
         model.body(tcp_frame(one.name)).ipos[:] = 0.0
     return World(
         model,
-        plant,
+        plant_of(cell),
         tcp_frame(limb.name),
         wire,
         ring,
@@ -86,7 +75,23 @@ def build_world(cell: Cell, people: Sequence[str] = (VISITOR,)) -> World:
     )
 
 
-def _make_imperfect(spec: mujoco.MjSpec, cell: Cell) -> None:
+def plant_of(cell: Cell) -> Plant:
+    """This view's robot, as its controller sees it."""
+    sim, robot = cell.settings.sim, cell.robot
+    return Plant(
+        robot.limits,
+        robot.home,
+        robot.period,
+        sim.delay,
+        sim.servo_lag,
+        sim.joint_noise,
+        sim.seed + cell.index,
+        sim.collision_force if robot.collaborative else math.inf,
+        sim.joint_servo,
+    )
+
+
+def make_imperfect(spec: mujoco.MjSpec, cell: Cell) -> None:
     """Rotors and friction, and masses that are not the description's."""
     sim, robot, limb = cell.settings.sim, cell.robot, cell.limbs[0]
     random = np.random.default_rng([sim.seed, 2])

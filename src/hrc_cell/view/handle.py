@@ -77,8 +77,8 @@ class Handle:
         self.advice = ""
         """Why the last press has ended, if the operator did not end it."""
         coupling = settings.coupling
-        self._turn = np.eye(3) if settings.world else transform(rpy=coupling.rpy)[:3, :3]
-        self._scale = 1.0 if settings.world else coupling.motion_scale
+        self._turn = np.eye(3) if settings.virtual else transform(rpy=coupling.rpy)[:3, :3]
+        self._scale = 1.0 if settings.virtual else coupling.motion_scale
         script = escape(Path(__file__).with_suffix(".js").read_text())
         server.gui.add_html(f'<img hidden src="data:," onerror="{script}">')
         self._gizmo = server.scene.add_transform_controls(

@@ -43,6 +43,11 @@ def page(bag: Bag, extent: Survey, sheet: Sheet) -> str:
         f"{'Shading marks a monitored or a latched stop. ' if sheet.stops else ''}"
         f"Written by hrc_cell {hrc_cell.__version__}.",
     )
+    return whole_page(name, body)
+
+
+def whole_page(name: str, body: str) -> str:
+    """With the style sheet. The title `name` and the `body` are HTML."""
     style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'

@@ -52,7 +52,7 @@ def _ray(table: Numbers, n: int, x: float, y: float) -> Vector:
 
 
 @_part
-def _hit(table: Numbers, n: int, x: float, y: float) -> float:
+def hit(table: Numbers, n: int, x: float, y: float) -> float:
     """The depth at which the ray (x, y, 1) enters solid n, or infinity."""
     ox, oy, oz, kind = table[n, _EYE], table[n, _EYE + 1], table[n, _EYE + 2], table[n, _KIND]
     dx, dy, dz = _ray(table, n, x, y)
@@ -107,13 +107,13 @@ def draw(
     for n in range(len(table)):
         for i in range(windows[n, 2], windows[n, 3]):
             for j in range(windows[n, 0], windows[n, 1]):
-                z = _hit(table, n, xs[i, j], ys[i, j])
+                z = hit(table, n, xs[i, j], ys[i, j])
                 if z < depth[i, j]:
                     depth[i, j], rows[i, j] = z, n
 
 
 @_part
-def _normal(table: Numbers, n: int, x: float, y: float, z: float) -> Vector:
+def normal(table: Numbers, n: int, x: float, y: float, z: float) -> Vector:
     """Of unit length, and towards the eye."""
     dx, dy, dz = _ray(table, n, x, y)
     u, v, w = table[n, _EYE] + z * dx, table[n, _EYE + 1] + z * dy, table[n, _EYE + 2] + z * dz
@@ -171,7 +171,7 @@ def shade(
                     n, x, y, z = _sample(table, near, x, y, z, step, sample)
                 if n < 0:
                     continue
-                nx, ny, nz = _normal(table, n, x, y, z)
+                nx, ny, nz = normal(table, n, x, y, z)
                 back = -1.0 / math.sqrt(x * x + y * y + 1.0)
                 facing, lit = (nx * x + ny * y + nz) * back, nx * lx + ny * ly + nz * lz
                 mirrored = max(2 * lit * facing - (lx * x + ly * y + lz) * back, 0.0)
@@ -198,7 +198,7 @@ def _sample(
     best, nearest = near[0], math.inf
     u, v = x + step * _SAMPLES[sample][0], y + step * _SAMPLES[sample][1]
     for n in near:
-        depth = _hit(table, n, u, v) if n >= 0 else math.inf
+        depth = hit(table, n, u, v) if n >= 0 else math.inf
         if depth < nearest:
             best, nearest = n, depth
     return (best, u, v, nearest) if nearest < math.inf else (best, x, y, z)

@@ -83,7 +83,7 @@ def of_part(kind: SimPartKind) -> Solids:
 def _of_shape(shape: ToolShape, look: Sequence[float]) -> Solids:
     if shape.mesh and shape.scale:
         parts = load_mesh(Shape("mesh", (shape.scale,) * 3, transform(), shape.mesh.as_uri()))
-        return _triangles(np.concatenate([part.vertices[part.faces] for part in parts]), look)
+        return of_triangles(np.concatenate([part.vertices[part.faces] for part in parts]), look)
     if shape.size:
         return _upright(BOX, np.array(shape.size) / 2, look)
     radius = shape.radius or 0.0
@@ -96,7 +96,8 @@ def _upright(kind: int, half: ArrayLike, look: ArrayLike, z: float = 0.0) -> Sol
     return Solids.alike(kind, np.diag(np.asarray(half, float)), (0, 0, z), look)
 
 
-def _triangles(corners: Array, look: ArrayLike) -> Solids:
+def of_triangles(corners: Array, look: ArrayLike) -> Solids:
+    """From three corners each. Those with no area are left out."""
     first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
     normals = np.cross(first, second)
     kept = (areas := np.linalg.norm(normals, axis=1)) > _THIN**2
@@ -122,7 +123,7 @@ class Scenery:
         for geom in np.flatnonzero(shown & (bodies != case)).tolist():
             look = (*colours[geom, :3], 0.0, float(self._still[geom]))
             if (kind := mujoco.mjtGeom(model.geom_type[geom])) == mujoco.mjtGeom.mjGEOM_MESH:
-                self._meshes[geom] = _triangles(_corners(model, model.geom_dataid[geom]), look)
+                self._meshes[geom] = of_triangles(_corners(model, model.geom_dataid[geom]), look)
                 centre, half = model.geom_aabb[geom].reshape(2, 3)
                 groups.append(Solids.alike(BOX, np.diag(half), centre, look))
             else:
