@@ -25,8 +25,9 @@ from picking import blocks_model, content, written
 
 COMMANDS = commands_reference.commands()
 RUN_ELSEWHERE = {"client.md", "extending.md", "passivity.md", "running.md", "tutorial.md"}
+RUN_ELSEWHERE |= {"grasping.md", "hand.md", "puppet.md", "scenarios.md", "sweeps.md"}
 NEED_MOVEIT = {"moveit.md"}
-NO_CELL_FILES = {*NEED_MOVEIT, "ros-tools.md"}
+NO_CELL_FILES = {*NEED_MOVEIT, "economics.md", "grasping.md", "hand.md", "ros-tools.md", "sweeps.md"}
 RUN_HERE = {"cameras.md", "channel.md", "commissioning.md", "force.md", "pick-place.md"}
 RUN_HERE |= {"planning.md", "replay.md", "vision.md", "wire.md"}
 

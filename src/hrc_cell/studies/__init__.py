@@ -1,0 +1,1 @@
+"""Studies that need no robot. Each subpackage has its own public names."""
