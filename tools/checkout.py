@@ -20,17 +20,18 @@ def python_arguments(arguments: list[str]) -> list[str]:
     """Translate the arguments of ./run into those of the venv's Python."""
     match arguments:
         case ["test", *rest]:
-            return ["-P", "-m", "pytest", "-c", str(ROOT / "pyproject.toml"), *_test_paths(rest)]
+            return ["-P", "-m", "pytest", "-c", str(ROOT / "pyproject.toml"), *_for_pytest(rest)]
         case ["bench", *rest]:
             return [str(_benchmark(rest[0] if rest else None)), *rest[1:]]
         case _:
             return ["-P", "-m", "hrc_cell.cli", *arguments]
 
 
-def _test_paths(arguments: list[str]) -> list[str]:
-    """Add test/ unless a path is given: outside the checkout pytest would search the folder."""
-    given = any(os.path.exists(argument.partition("::")[0]) for argument in arguments)  # noqa: PTH110
-    return arguments if given or Path.cwd() == ROOT else [str(ROOT / "test"), *arguments]
+def _for_pytest(arguments: list[str]) -> list[str]:
+    """Unless a path is given: test/, wherever we are, on several cores. A later `-n 0` wins."""
+    if any(os.path.exists(argument.partition("::")[0]) for argument in arguments):  # noqa: PTH110
+        return arguments
+    return ["-n", "auto", "--maxprocesses=4", str(ROOT / "test"), *arguments]
 
 
 def _benchmark(name: str | None) -> Path:

@@ -10,6 +10,8 @@ from PIL import Image
 from hrc_cell.recording.bag import read_bag
 from live import HRC, hrc
 
+pytestmark = pytest.mark.live
+
 WIRES = Path(__file__).parents[3] / "shared" / "data" / "wires"
 needs_photos = pytest.mark.skipif(not WIRES.is_dir(), reason="the real photos are not here")
 

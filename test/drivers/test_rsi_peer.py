@@ -14,6 +14,8 @@ from hrc_cell.drivers.hookup import hookup
 from hrc_cell.drivers.kinds import make_driver
 from hrc_cell.resources import config_dir
 
+pytestmark = pytest.mark.live
+
 START = np.array([10.0, -80.0, 95.0, -20.0, 60.0, 135.0])
 TRAVEL = np.array([3.0, -2.0, 1.0, -4.0, 5.0, -6.0])
 

@@ -1,6 +1,7 @@
 import os
 import time
 
+import pytest
 import rclpy.action.client
 from control_msgs.action import GripperCommand
 from rclpy.action import ActionServer
@@ -8,6 +9,8 @@ from rclpy.task import Future
 
 from hrc_cell.nodes.client import CellClient
 from live import PATIENCE
+
+pytestmark = pytest.mark.live
 
 
 class SlowToMake(Future):

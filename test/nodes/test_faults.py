@@ -6,12 +6,15 @@ import subprocess
 import sys
 
 import psutil
+import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 
 from clocks import settable_clock
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LOG
 from live import PATIENCE, ends
+
+pytestmark = pytest.mark.live
 
 LAUNCHER = """
 import sys

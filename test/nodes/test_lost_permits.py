@@ -2,12 +2,16 @@
 
 import os
 
+import pytest
+
 from hrc_cell.launching.plan import plan
 from hrc_cell.launching.supervisor import Supervisor
 from hrc_cell.msg import Heartbeat
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LOSSY
 from live import PATIENCE
+
+pytestmark = pytest.mark.live
 
 WIRED = "version: 1\narms: [{cartesian: false}]\nsafety: {own_wiring: true}\n"
 

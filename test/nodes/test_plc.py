@@ -11,6 +11,8 @@ from hrc_cell.msg import SafetyInputs
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import RELIABLE
 
+pytestmark = pytest.mark.live
+
 NODE = [sys.executable, "-m", "hrc_cell.nodes.plc"]
 
 

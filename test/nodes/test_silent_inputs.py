@@ -13,6 +13,8 @@ from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LATEST, LOG, RELIABLE
 from live import PATIENCE
 
+pytestmark = pytest.mark.live
+
 NAMESPACE = f"/silent_{os.getpid()}"
 
 

@@ -9,6 +9,8 @@ from hrc_cell.recording.reader import Bag
 from live import hrc, patient
 from picking import blocks_model, content, written
 
+pytestmark = pytest.mark.live
+
 HELD_UP = (
     "the cell is stopped",
     "the cell was stopped",

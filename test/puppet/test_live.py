@@ -28,6 +28,8 @@ from hrc_cell.robot.description import load_robot
 from hrc_cell.robot.kinematics import Kinematics
 from live import HRC, PATIENCE
 
+pytestmark = pytest.mark.live
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FAKE_RVIZ = '#!/bin/sh\necho "$@" > "$0.new" && mv "$0.new" "$0.arguments"\n'
 FEW_FRAMES = """

@@ -61,7 +61,7 @@ class Supervisor:
             if node.optional:
                 if process.returncode is None and (status := process.poll()) is not None:
                     how = f"ended with status {status}" if status else "was closed"
-                    self._say(f"{name} {how}. The cell goes on without it.")
+                    self._say(f"{name} {how}. The rest goes on without it.")
             elif process.returncode is None and (status := process.poll()) is not None:
                 deaths.append(now)
                 if status == InputError.exit_status:
