@@ -88,7 +88,8 @@ def test_degrees_and_the_first_descriptor_are_told_by_the_headings(hrc):
 def test_a_gestures_name_stays_text(hrc):
     hrc("gestures simulate --each 10 -o in.csv")
     edited("in.csv", "fist,1", "=1+$x^$,0")
-    hrc("gestures train in.csv -o model.yaml --picture model.png")
+    edited("in.csv", ",1,", ",1.0,")
+    assert hrc("gestures train in.csv -o model.yaml --picture model.png")["simulated"]
     assert hrc("gestures recognise model.yaml in.csv -o out.csv")["counts"]["=1+$x^$"] == 10
     assert "\n'=1+$x^$," in Path("out.csv").read_text()
 

@@ -19,6 +19,7 @@ TORQUES = tuple(f"{joint}_nm" for joint in JOINTS)
 FORCES = tuple(f"{finger}_f{axis}_n" for finger in FINGERS for axis in "xyz")
 _TIME = {TIME: ("t", "time", "time_s")}
 _LABEL, _SIMULATED = {"gesture": ("label",)}, {"simulated": ()}
+_NO = {"", "0", "0.0", "0,0", "false", "no"}
 _UNIT_QUATERNION = 0.01
 
 
@@ -88,7 +89,7 @@ def read_labels(path: Path) -> tuple[list[str], bool]:
         return [], False
     columns["thumb_ip"] = ("thumb_ip_rad", "thumb_ip_deg")  # So that no title is taken for them.
     rows = read_cells(path, [columns], "table of postures")
-    simulated = any(row.get("simulated", "").casefold() in {"1", "true"} for _, row in rows)
+    simulated = any(row.get("simulated", "").casefold() not in _NO for _, row in rows)
     for line in [line for line, row in rows if row.get("gesture") == ""][:1]:
         raise InputError(f"{path}:{line}: this row has no gesture. Name it, or remove it.")
     return [row["gesture"] for _, row in rows if "gesture" in row], simulated
