@@ -37,7 +37,7 @@ class Tape:
 
     def add_joints(self, message: Any, received: float = 0.0) -> None:
         """A `JointState`. One that lacks any of the joints, such as a gripper's, is left out."""
-        names, row = list(message.name), [_stamp(message) or received]
+        names, row = list(message.name), [stamp_of(message) or received]
         if set(self._joints) <= set(names):
             places = [names.index(joint) for joint in self._joints]
             for values in (message.position, message.velocity, message.effort):
@@ -48,7 +48,7 @@ class Tape:
         """A `WrenchStamped`."""
         force, torque = message.wrench.force, message.wrench.torque
         values = force.x, force.y, force.z, torque.x, torque.y, torque.z
-        self._wrenches.fromlist([_stamp(message) or received, *values])
+        self._wrenches.fromlist([stamp_of(message) or received, *values])
         self._frames.add(message.header.frame_id.rpartition("/")[2])
 
     def joint_log(self) -> JointLog:
@@ -69,7 +69,7 @@ class Tape:
                 f"{topic} is in the frame '{min(strangers)[:80]}'. Give it at the flange, and in "
                 f"its frame '{flange}'."
             )
-        if not len(rows := _usable(np.array(self._wrenches).reshape(-1, 7))):
+        if not len(rows := usable(np.array(self._wrenches).reshape(-1, 7))):
             raise InputError(f"no wrench came on {topic}. Check that the arm has force sensing.")
         return Series(rows[:, 0], rows[:, 1:])
 
@@ -84,7 +84,7 @@ class Tape:
         for part, name in zip(np.hsplit(rows[:, 1:], quantities), _QUANTITIES, strict=False):
             if not np.isfinite(part).all(axis=1).any():
                 raise InputError(f"joint_states has no {name}. {_QUANTITIES[name]}")
-        return _usable(rows)
+        return usable(rows)
 
 
 def read_tape(
@@ -118,11 +118,12 @@ def _topic(bag: Bag, name: str, kind: str) -> str:
     return topic
 
 
-def _stamp(message: Any) -> float:
+def stamp_of(message: Any) -> float:
+    """In s."""
     return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)
 
 
-def _usable(rows: Array) -> Array:
+def usable(rows: Array) -> Array:
     """The finite rows, in order of time, and one for each time."""
     rows = rows[np.isfinite(rows).all(axis=1)]
     return rows[np.unique(rows[:, 0], return_index=True)[1]]
