@@ -1,3 +1,4 @@
+import asyncio
 import socket
 from http.client import HTTPConnection
 
@@ -61,3 +62,13 @@ def test_no_tunnel_is_opened(server, monkeypatch):
 def test_a_taken_port_is_refused_and_not_swapped_for_another():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InputError, match="port"):
         start_server("127.0.0.1", taken.getsockname()[1], "test")
+
+
+def test_only_the_servers_own_loop_wakes_its_clients(server):
+    buffer = server._websock_server._broadcast_buffer
+    asyncio.run_coroutine_threadsafe(asyncio.sleep(0), buffer.event_loop).result(30)
+    buffer.message_event.clear()
+    buffer.message_event.set()
+    assert not buffer.message_event.is_set()
+    server.gui.add_markdown("news")
+    asyncio.run_coroutine_threadsafe(buffer.message_event.wait(), buffer.event_loop).result(30)

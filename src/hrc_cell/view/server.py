@@ -5,6 +5,8 @@ its own is taken, and opens a tunnel to its makers' relay when a client asks. It
 any of these.
 """
 
+import asyncio
+import contextlib
 import ipaddress
 import socket
 from collections.abc import Awaitable, Callable, Mapping
@@ -28,6 +30,16 @@ Handler = Callable[[ServerConnection], Awaitable[None]]
 class _Server(viser.ViserServer):
     def request_share_url(self, verbose: bool = True) -> None:
         """Never."""
+
+
+class _LoopsEvent(asyncio.Event):
+    """viser sets its event from our thread, which raises now and then as a browser connects."""
+
+    def set(self) -> None:
+        """Only in the event loop, where viser sets it once more."""
+        with contextlib.suppress(RuntimeError):
+            asyncio.get_running_loop()
+            super().set()
 
 
 def start_server(
@@ -58,6 +70,7 @@ def start_server(
     if not guarded:
         server.stop()
         raise HrcError(f"viser {viser.__version__} cannot be closed to other pages. Install 1.1.")
+    server._websock_server._broadcast_buffer.message_event.__class__ = _LoopsEvent  # noqa: SLF001
     if port not in {0, server.get_port()}:
         server.stop()
         raise InputError(f"the browser view cannot listen on {address}:{port}. Give another port.")
