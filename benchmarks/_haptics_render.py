@@ -55,7 +55,7 @@ def _way() -> Array:
     )
 
 
-def _percentiles(times: list[int]) -> dict[str, float]:
+def _percentiles(times: Any) -> dict[str, float]:
     values = np.percentile(times, [50, 99, 100]) / 1e3
     return dict(zip(("p50_us", "p99_us", "worst_us"), values.round(1).tolist(), strict=True))
 
@@ -71,11 +71,13 @@ def _case(folder: Path, sites: int, axes: int, method: str) -> dict[str, float]:
     rotation, twist, times = np.eye(3), np.zeros(6), []
     gc.disable()  # As in the servo.
     for point in _way():
-        began = time.perf_counter_ns()
+        used, began = time.thread_time_ns(), time.perf_counter_ns()
         wrench = partner.step(point, rotation, twist)
-        times += [time.perf_counter_ns() - began] * bool(wrench.any())
+        took, used = time.perf_counter_ns() - began, time.thread_time_ns() - used
+        times += [(took, used)] * bool(wrench.any())
     gc.enable()
-    return _percentiles(times) | {"steps": len(times), "load_s": round(loading, 1)}
+    wall, cpu = map(_percentiles, np.transpose(times))
+    return wall | {"cpu_p99_us": cpu["p99_us"], "steps": len(times), "load_s": round(loading, 1)}
 
 
 def _baseline(ball: trimesh.Trimesh) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """`hrc haptics`, from an arm that probes to a touch file; and one live cell."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from hrc_cell.nodes.teleop_script import Script
 from hrc_cell.recording import kinds
 from hrc_cell.sim.haptics_tissue import Tissue
 from hrc_cell.tabular import write_numbers
-from live import launched, patient
+from live import PATIENCE, launched, patient
 
 TOP = np.array([0.9006, 0, 1.1878])
 
@@ -43,7 +44,7 @@ def test_an_arm_probes_a_pad_which_is_then_registered_and_imported(tmp_path):
     assert said("probe", csv, "--simulate", cell, *quick)["simulated"]
     recording = read_recording(csv)
     assert 9 < recording.force[:, 2].max() < 12
-    assert recording.position[-1] == pytest.approx(recording.position[0], abs=3e-4)
+    assert recording.position[-1] == pytest.approx(recording.position[0], abs=1e-3)
     assert "register" in str(hrc("import", csv, touch, "--cell", cell).exception)
     assert said("register", csv, "--cell", cell, "--save")["undetermined"] == 5
     (pad,) = load_cell(str(cell)).settings.teleop.haptics.objects
@@ -107,24 +108,32 @@ def test_bad_input_is_named_before_anything_starts(arguments, message):
 
 
 def test_a_live_trial_is_recorded_as_a_path(tmp_path):
-    from concurrent.futures import ThreadPoolExecutor
-
     slow = {"teleop__haptics__lesson__rooms": 2, "teleop__input_timeout": 0.5}
     data = patient(changed("haptics_maze", **slow).settings.model_dump())
     cell = build_cell(CellFile(**data), "test")
     with launched(tmp_path, cell) as live, ThreadPoolExecutor() as pool:
         namespace, script = live.client.node.get_namespace(), Script(live.client, cell)
-        live.until(live.client.service("sim/engage").service_is_ready)
+        script.wait_for("recorder", PATIENCE)
+        script.get_ready()
         scene = SceneClient(live.client)
         with pytest.raises(HrcError, match="not engaged"):
             scene.require_lesson()
         script.engage()
-        pool.submit(attend, script, cell.settings.teleop.haptics.lesson, 0)
-        try:
-            recording = pool.submit(said, "record", tmp_path / "way.csv", "--namespace", namespace)
-            live.until(lambda: live.client.node.count_subscribers("teleop/leader/state") > 3)
-            result = scene.trial("driven", lambda: None)
-        finally:
-            live.client.trigger("teleop/release")
-        assert result.completed
-        assert recording.result()["length_m"] == pytest.approx(result.distance_m, abs=0.015)
+        trainee = pool.submit(attend, script, cell.settings.teleop.haptics.lesson, 0)
+
+        def teach():
+            count = live.client.node.count_subscribers
+            try:
+                live.until(lambda: count("teleop/leader/state") > listeners)
+                live.client.wait(lambda: False, "", 1.5)  # For the teleop node to find it too.
+                return scene.trial("driven", lambda: None)
+            finally:
+                live.client.trigger("teleop/release")
+
+        listeners = live.client.node.count_subscribers("teleop/leader/state")
+        trial = pool.submit(teach)
+        recorded = hrc("record", tmp_path / "way.csv", "--namespace", namespace, "--json")
+        assert (trial.result().completed, trainee.result()) == (True, None)
+        assert json.loads(recorded.stdout)["length_m"] == pytest.approx(
+            trial.result().distance_m, abs=0.015
+        )

@@ -44,8 +44,10 @@ def record(
     stop = StopSignal()
     try:
         with client_of(namespace) as client:
-            say(f"Recording for {seconds:g} s, or until Ctrl-C or the end of the session.")
-            rows = record_path(client, arm and checked_arm(arm), seconds, lambda: stop.received)
+            begun = f"Recording for {seconds:g} s, or until Ctrl-C or the end of the session."
+            rows = record_path(
+                client, arm and checked_arm(arm), seconds, lambda: say(begun), lambda: stop.received
+            )
     finally:
         stop.restore()
     length = track_of(rows[:, 0], rows[:, 1:], 1.0).length

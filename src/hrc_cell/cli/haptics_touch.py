@@ -1,5 +1,6 @@
 """`hrc haptics probe`, `register` and `import`: from a real object to one that can be replayed."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from hrc_cell.cli.options import NamespaceOption, require_png
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
+from hrc_cell.cli.session import client_of
 from hrc_cell.errors import InputError
 from hrc_cell.files import check_outputs, write_atomic
 
@@ -60,21 +62,30 @@ def probe(
     if max_force < 2 * force:
         raise InputError(f"--max-force must be at least twice --force: {2 * force:g} N.")
     check_outputs([out], overwrite=overwrite)
-    cell = client.simulate(simulate) if simulate else client.connect(namespace, 10.0)
-    if not arm and len(cell.arms) > 1:
-        raise InputError(f"the cell has several arms. Give --arm {' or '.join(cell.arms)}.")
-    prober = Prober(cell, cell.arm(arm), plan)
-    try:
-        with cell, progress() as show:
-            prober.run(pose or [], show)
-    finally:
-        if len(recorded := prober.rows()):
-            write_numbers(out, COLUMNS, recorded)
-            say(f"{len(recorded)} samples are in {out}.")
+    with ExitStack() as stack:
+        cell = client.simulate(simulate) if simulate else client.connect(namespace, 10.0)
+        stack.enter_context(cell)
+        if not arm and len(cell.arms) > 1:
+            raise InputError(f"the cell has several arms. Give --arm {' or '.join(cell.arms)}.")
+        chosen, stamped = cell.arm(arm), None
+        chosen.wrench()  # An arm that senses no force is refused here.
+        if not simulate:
+            from hrc_cell.nodes.haptics_client import probe_tape
+
+            stamped = probe_tape(stack.enter_context(client_of(namespace)), chosen.name).rows
+        prober = Prober(cell, chosen, plan, stamped)
+        try:
+            with cell, progress() as show:  # Leaving it stops the arm, before a file is written.
+                prober.run(pose or [], show)
+        finally:
+            if len(recorded := prober.rows()) and prober.has_moved:
+                write_numbers(out, COLUMNS, recorded)
+                say(f"{len(recorded)} samples are in {out}.")
+    simulated = cell.settings.arms[0].simulated
     if prober.hard:
         say(f"{prober.hard} sites gave way by less than 0.5 mm, and were only touched.")
     if as_json:
-        result = {"samples": len(recorded), "hard_sites": prober.hard, "simulated": bool(simulate)}
+        result = {"samples": len(recorded), "hard_sites": prober.hard, "simulated": simulated}
         print_json(result | {"recording": str(out)})
 
 

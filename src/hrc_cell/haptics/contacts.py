@@ -45,7 +45,7 @@ class Recording(NamedTuple):
 
 def layouts(names: tuple[str, ...]) -> list[dict[str, tuple[str, ...]]]:
     """Those columns, which may lack their units; and then with lengths in mm."""
-    plain = {name: (name.rpartition("_")[0],) for name in names}
+    plain: dict[str, tuple[str, ...]] = {name: (name.rpartition("_")[0],) for name in names}
     plain |= {"t_s": ("t", "time", "time_s")} if "t_s" in names else {}
     in_mm = {(f"{n}m" if n.endswith("_m") else n): v * (n[-2:] != "_m") for n, v in plain.items()}
     return [plain, in_mm]

@@ -16,7 +16,7 @@ _KNOTS, _BINS = 65, 20
 _JIGGLE = 1e-5
 """Of the scaled space, so that no simplex is quite flat."""
 _MOST_CENTRES, _RIDGE = 150, 1e-5
-_NEIGHBOURS = 4
+_NEIGHBOURS, _ONES = 4, np.ones(3)
 
 
 class Patch(NamedTuple):
@@ -39,9 +39,9 @@ class Feel(NamedTuple):
         """The nearest sites, with Franke and Little's weights, which change without a jump."""
         if len(self.patches) == 1:
             return [(1.0, self.patches[0])]
-        squares = ((self.places - place) ** 2).sum(axis=1)
-        order = squares.argsort()[: _NEIGHBOURS + 1]
-        nearness = [(square + 1e-14) ** -0.5 for square in squares[order].tolist()]
+        squares = np.square(self.places - place) @ _ONES
+        order = squares.argsort().tolist()[: _NEIGHBOURS + 1]
+        nearness = [(squares.item(at) + 1e-14) ** -0.5 for at in order]
         least = nearness.pop() if len(nearness) > _NEIGHBOURS else 0.0
         weights = [(value - least) ** 2 + 1e-12 for value in nearness]
         total = sum(weights)
@@ -111,7 +111,7 @@ def _curve(depths: Array, forces: Array) -> Array:
     means = np.append(0.0, means.clip(1e-6))
     slope = (means[-1] - means[-3:][0]) / max(at[-1] - at[-3:][0], 1e-9)
     last = means[-1] + slope * max(1 - at[-1], 0.0)
-    return np.interp(np.linspace(0, 1, _KNOTS), [*at, 1 + _JIGGLE], [*means, last])
+    return np.asarray(np.interp(np.linspace(0, 1, _KNOTS), [*at, 1 + _JIGGLE], [*means, last]))
 
 
 def _radial_fit(points: Array, values: Array) -> tuple[Array, Array]:

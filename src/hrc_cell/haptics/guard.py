@@ -7,8 +7,7 @@ controller acts before the reserve is overdrawn, and never divides by a velocity
 """
 
 import math
-
-import numpy as np
+from operator import mul
 
 from hrc_cell.control.state import Stateful
 from hrc_cell.robot.frames import Array
@@ -19,6 +18,8 @@ STIFFEST = 2e4
 """N/m"""
 _IN_DEBT = 0.5
 """N that may resist a motion, and so pay back what an unforeseen turn has overdrawn."""
+_WRITE_OFF = 0.05
+"""W of such a debt, or one stall of a device's driver would leave a wall away for good."""
 _LEVER = 0.1
 
 
@@ -26,8 +27,7 @@ class Guard(Stateful):
     """For one session."""
 
     def __init__(self, dt: float) -> None:
-        self._dt, self._begun = dt, False
-        self._position, self._wrench = np.zeros(3), np.zeros(6)
+        self._dt, self._position, self._wrench = dt, list[float](), [0.0] * 6
         self.reserve = RESERVE
         """J that may still be given out."""
 
@@ -39,14 +39,18 @@ class Guard(Stateful):
         `stored` bounds the energy that the source could rightly give back, so that a calm hour
         cannot pay for a wild second. `supplied` is what it has put in on purpose since the last.
         """
-        moved = np.concatenate([(position - self._position) * self._begun, twist[3:] * self._dt])
-        size = math.hypot(*wrench[:3].tolist(), *(wrench[3:] / _LEVER).tolist())
+        here, wanted = position.tolist(), wrench.tolist()
+        moved = [now - last for now, last in zip(here, self._position or here, strict=True)]
+        moved += [rate * self._dt for rate in twist.tolist()[3:]]
+        size = math.hypot(*wanted[:3], math.hypot(*wanted[3:]) / _LEVER)
         most = RESERVE + 2 * stored + size**2 / (2 * STIFFEST)
-        self.reserve = min(self.reserve + supplied - float(self._wrench @ moved), most)
+        self.reserve = min(self.reserve + supplied - sum(map(mul, self._wrench, moved)), most)
+        if self.reserve < 0:
+            self.reserve = min(self.reserve + _WRITE_OFF * self._dt, 0.0)
         if size:
-            rise = -STIFFEST * float(wrench @ moved) / size
+            rise = -STIFFEST * sum(map(mul, wanted, moved)) / size
             square = rise**2 + 2 * STIFFEST * self.reserve
             allowed = rise + math.sqrt(square) if square > 0 else min(rise, _IN_DEBT)
-            wrench = wrench * min(max(allowed, 0.0) / size, 1.0)
-        self._position, self._wrench, self._begun = position.copy(), wrench, True
+            wrench = wrench if allowed >= size else wrench * (max(allowed, 0.0) / size)
+        self._position, self._wrench = here, wrench.tolist()
         return wrench

@@ -65,14 +65,16 @@ class Replay(Stateful):
                 most += share * reach(patch.facets, x / shift, y / shift, min(depth, patch.deepest))
         if shift > most:
             x, y, self.slid = x * most / shift, y * most / shift, self.slid + shift - most
-            self._contact = self._proxy - x * axes[0] - y * axes[1]
+            self._contact = self._proxy - np.dot((x, y, 0.0), axes)
         interaction, force = np.array([x, y, depth, self._rate]), np.zeros(3)
         for share, patch in near:
             add_force(patch.field, interaction, share, force)
         if most and self._texture and len(feel.track):
             row, between = divmod(self.slid / TRACK_STEP, 1.0)
-            first, second = (feel.track[(int(row) + at) % len(feel.track)] for at in (0, 1))
-            drag, lift = (self._texture * (first + between * (second - first))).tolist()
+            rows = [feel.track[(int(row) + at) % len(feel.track)].tolist() for at in (0, 1)]
+            drag, lift = (
+                self._texture * (a + between * (b - a)) for a, b in zip(*rows, strict=True)
+            )
             # It fades with the shift, so that neither sticking nor turning back makes a jump.
             ripple = -drag * x / most, -drag * y / most, max(lift, -1.0) * math.hypot(x, y) / most
             force += force[2] * np.array(ripple)

@@ -87,9 +87,9 @@ class Scene(Stateful):
         self.energy = self.supplied = 0.0
 
     @property
-    def buzz(self) -> Array | float:
+    def buzz(self) -> Array | None:
         """To be added after the guard."""
-        return self._fences.buzz if self._fences else 0.0
+        return self._fences.buzz if self._fences and self._fences.warning >= 0 else None
 
     def turn(self, dials: Dials) -> None:
         """With each order. Before the first step, alpha goes to its value at once."""
@@ -108,7 +108,10 @@ class Scene(Stateful):
             self.alpha, rise = self.alpha + change, max(*change.tolist(), 0.0)
         for thing in self._objects:
             force += thing.step(probe)
-        self._virtual, self.energy = math.hypot(*force), sum(o.energy for o in self._objects)
+        self._virtual, self.energy = (
+            math.hypot(*force.tolist()),
+            sum(o.energy for o in self._objects),
+        )
         force, self.supplied = self.alpha * force, rise * self.energy
         if fences := self._fences:
             force += fences.step(probe, velocity, self._lifted)
@@ -116,7 +119,7 @@ class Scene(Stateful):
         if tutor := self._tutor:
             force += tutor.step(probe, velocity, felt)
             self.energy, self.supplied = self.energy + tutor.energy, self.supplied + tutor.supplied
-        return force
+        return np.asarray(force)
 
     def places(self) -> list[float]:
         """As `PLACES` lists them."""

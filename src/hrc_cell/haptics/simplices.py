@@ -14,7 +14,7 @@ compiled = compiler(Path(__file__).parent, only=["simplices"])
 Indices = NDArray[np.int32]
 WIDTH = 0.3
 """Of a multiquadric, in the scaled space."""
-_LONGEST_WALK, _MOST_ROUNDS = 500, 40
+_TRIED, _LONGEST_WALK, _MOST_ROUNDS = 200, 500, 40
 _FAINT, _MOST_GAIN = 0.03, 2.0
 
 
@@ -48,8 +48,8 @@ def add_force(field: Field, given: Array, share: float, force: Array) -> None:
     for axis in range(axes):
         query[axis] = given[axis] * field.scale[axis]
     mean = _on_curve(field.curve, query[2])
-    corners, shares = np.zeros(axes + 1, np.int64), np.zeros(axes + 1)
-    work, start = np.empty((axes + 2, axes + 3)), _nearest(field.points, query)
+    corners, shares = np.zeros(axes + 1, np.int32), np.zeros(axes + 1)
+    work, start = np.empty((axes + 2, axes + 3)), _near(field.points, query)
     if not _walk(field, query, field.homes[start], corners, shares, work):
         _on_hull(field, query, start, corners, shares, work)
     rest = np.zeros(4)
@@ -85,9 +85,10 @@ def _on_curve(curve: Array, depth: float) -> float:
 
 
 @part
-def _nearest(points: Array, query: Array) -> int:
+def _near(points: Array, query: Array) -> int:
+    """Where to begin: the nearest of a few."""
     least, found = math.inf, 0
-    for index in range(len(points)):
+    for index in range(0, len(points), 1 + len(points) // _TRIED):
         square = 0.0
         for axis in range(len(query)):
             square += (points[index, axis] - query[axis]) ** 2

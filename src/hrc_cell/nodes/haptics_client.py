@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import PoseStamped, Vector3
+from geometry_msgs.msg import PoseStamped, Vector3, WrenchStamped
 from std_msgs.msg import String
 
 from hrc_cell.errors import HrcError, RefusedError
@@ -16,7 +16,8 @@ from hrc_cell.msg import TeleopState
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.haptics_topics import ALPHA, STATE, TRIAL, readout_of, values_of
-from hrc_cell.nodes.runtime import LOSSY, RELIABLE
+from hrc_cell.nodes.runtime import LOG, LOSSY, RELIABLE
+from hrc_cell.recording.haptics_logs import ProbeTape
 from hrc_cell.robot.frames import Array
 
 _LEADER, _REPEAT, _SILENCE = "teleop/leader/state", 0.1, 3.0
@@ -89,7 +90,22 @@ class SceneClient:
         self._heard = time.monotonic()
 
 
-def record_path(client: CellClient, arm: str, seconds: float, done: Callable[[], bool]) -> Array:
+def probe_tape(client: CellClient, arm: str) -> ProbeTape:
+    """It fills for as long as the client lives."""
+    tape = ProbeTape()
+    client.watch(PoseStamped, f"{arm}/pose", LOG, tape.add_pose)
+    client.watch(WrenchStamped, f"{arm}/wrench", LOG, tape.add_wrench)
+    client.wait(lambda: all(tape.frames), f"the pose and wrench of {arm}", 10.0)
+    return tape
+
+
+def record_path(
+    client: CellClient,
+    arm: str,
+    seconds: float,
+    on_start: Callable[[], None],
+    done: Callable[[], bool],
+) -> Array:
     """Rows of time and position: of that arm's tool point, or with none of the engaged leader."""
     rows, ended = list[list[float]](), list[bool]()
 
@@ -105,6 +121,7 @@ def record_path(client: CellClient, arm: str, seconds: float, done: Callable[[],
     client.wait(lambda: rows or ended, topic, 10.0)
     if not rows:
         raise RefusedError("the leader is not engaged. Engage it, or record an arm with --arm.")
+    on_start()
     client.wait(lambda: ended or done(), "", seconds)
     path = np.array(list(rows))
     path[:, 0] = np.maximum.accumulate(path[:, 0]) - path[0, 0]

@@ -19,7 +19,8 @@ class HapticsView:
     def __init__(
         self, node: CellNode, server: "viser.ViserServer", feed: Feed, *, may_move: bool
     ) -> None:
-        self._feed, self._note, self._slider = feed, server.gui.add_html(""), None
+        self._feed, self._note = feed, server.gui.add_html("")
+        self._slider: Any = None
         self._wanted, settings = -1.0, node.cell.settings.teleop
         feed.watch(DiagnosticStatus, STATE)
         if may_move and settings and settings.follower and settings.haptics:

@@ -41,21 +41,34 @@ class Probing(Settings):
 
 
 class Prober:
-    """What it has recorded stays in `rows`, also if the probing fails."""
+    """What it has recorded stays in `rows`, also if the probing fails.
 
-    def __init__(self, cell: Cell, arm: Arm, plan: Probing) -> None:
-        self._cell, self._arm, self._plan = cell, arm, plan
+    The client's readings have no stamps. In a live cell they can be a tenth of a second apart,
+    which would look like viscosity, so give that one rows that were matched by their stamps.
+    """
+
+    def __init__(
+        self, cell: Cell, arm: Arm, plan: Probing, stamped: Callable[[], Array] | None = None
+    ) -> None:
+        self._cell, self._arm, self._plan, self._stamped = cell, arm, plan, stamped
         self._poses: list[list[float]] = []
         self._forces: list[list[float]] = []
-        self._target = np.zeros(3)
+        self._target, self._frame = np.zeros(3), np.eye(4)
         self._limits = {"max_force": plan.max_force, "may_touch": plan.may_touch}
         self.hard = 0
         """The sites that were only touched, since they gave way too little."""
 
-    def rows(self, since: float = -math.inf) -> Array:
+    @property
+    def has_moved(self) -> bool:
+        """Whether an approach has begun."""
+        return bool(self._forces)
+
+    def rows(self) -> Array:
         """Of time, position and the force on the tool, in the world."""
+        if self._stamped:
+            return self._stamped()
         forces, poses = np.reshape(self._forces, (-1, 4)), np.reshape(self._poses, (-1, 4))
-        if not len(forces := forces[forces[:, 0] >= since]):
+        if not len(forces):
             return np.zeros((0, 7))
         positions = [np.interp(forces[:, 0], poses[:, 0], axis) for axis in poses[:, 1:].T]
         return np.column_stack([forces[:, 0], *positions, forces[:, 1:]])
@@ -81,7 +94,7 @@ class Prober:
     def _probe(self, above: Pose) -> None:
         cell, arm, plan = self._cell, self._arm, self._plan
         arm.zero_wrench()
-        began, self._frame = cell.time, above.matrix
+        began, self._frame = len(self.rows()), above.matrix
         job = cell.start(
             arm.move_until_contact, force=plan.force, max_travel=plan.reach, **self._limits
         )
@@ -89,7 +102,9 @@ class Prober:
             self._note()
         self._target = (job.result().xyz - above.xyz) @ above.matrix[:3, :3]
         deepest = float(self._target[2])
-        touch = find_contacts(recording_of(self.rows(began), "the probe"))[0].touch
+        if not len(approach := self.rows()[began:]):
+            raise TaskError(f"no pose and wrench of {arm.name} were heard")
+        touch = find_contacts(recording_of(approach, "the probe"))[0].touch
         surface = float((touch - above.xyz) @ above.matrix[:3, 2])
         arm.set_mode("pose", max_speed=_BETWEEN, max_travel=2 * plan.reach + 0.05, **self._limits)
         if plan.levels and deepest - surface < _SOFTEST_HARD:

@@ -58,7 +58,8 @@ class Tissue:
                     legs += [(*aside, _HOVER, 0.016), (x, y, _HOVER, 0.016)]
         points = way_through(np.array([(*sites[0], 2 * _HOVER, 0.0), *legs]), 0.01)
         flaws = np.random.default_rng(seed).normal(0, noise, points.shape)
-        return Recording(0.01 * np.arange(len(points)), points, self.forces(points, 0.01) + flaws)
+        time = np.arange(len(points), dtype=float) / 100
+        return Recording(time, points, self.forces(points, 0.01) + flaws)
 
 
 def way_through(legs: Array, dt: float) -> Array:

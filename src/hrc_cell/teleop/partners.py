@@ -24,7 +24,8 @@ _JOLT, _JOLT_OF_A_HAND = (10.0, 100.0), (30.0, 600.0)
 
 def limited(six: Array, linear: float, angular: float) -> Array:
     """Each half shortened, if it is longer than its limit."""
-    sizes = math.hypot(*six[:3]) / linear, math.hypot(*six[3:]) / angular
+    values = six.tolist()
+    sizes = math.hypot(*values[:3]) / linear, math.hypot(*values[3:]) / angular
     return six if max(sizes) <= 1 else six / np.repeat(np.maximum(sizes, 1.0), 3)
 
 

@@ -61,7 +61,7 @@ class Guarded(Rendered):
         """The sum of its parts."""
         wrench, self._stored, self._supplied = np.zeros(6), 0.0, 0.0
         if scene := self._scene:
-            wrench[:3] = scene.step(position, twist[:3], math.hypot(*self._wrench[:3]))
+            wrench[:3] = scene.step(position, twist[:3], math.hypot(*self._wrench.tolist()[:3]))
             self._stored, self._supplied = scene.energy, scene.supplied
         if world := self._world:
             wrench[:3] += world.step(position)
@@ -72,7 +72,7 @@ class Guarded(Rendered):
             self._supplied += hand.supplied
             if hand.failure:
                 self.give_up(hand.failure)
-        if not math.isfinite(wrench.sum() + self._stored + self._supplied):
+        if not math.isfinite(sum(wrench.tolist()) + self._stored + self._supplied):
             self.give_up(_NO_NUMBER)
             wrench, self._stored, self._supplied = np.zeros(6), 0.0, 0.0
         return wrench
@@ -90,10 +90,10 @@ class Guarded(Rendered):
     def _feel(self, position: Array, rotation: Array, twist: Array) -> Array:
         wanted, scale = super()._feel(position, rotation, twist), self._scale
         energies = scale * self._stored, scale * self._supplied
-        wrench = self._guard.passed(position, twist, wanted, *energies).copy()
-        if self._scene:
-            wrench[:3] += self._presence * self._scene.buzz
-        return limited(wrench, *self._limits)
+        wrench = self._guard.passed(position, twist, wanted, *energies)
+        if self._scene and (buzz := self._scene.buzz) is not None:
+            return limited(wrench + np.append(self._presence * buzz, (0, 0, 0)), *self._limits)
+        return wrench
 
     def _news(self) -> tuple[Sequence[float], Sequence[float], Sequence[float]]:
         shapes = self._world.shapes().values() if self._world else ()
@@ -145,7 +145,7 @@ class Blended(Linked):
             force = scene.step(probe, motion * turn @ twist[:3], 0.0)
             if math.isfinite(force.sum() + scene.energy):
                 virtual[:3] = self._presence * scale * force @ turn
-                buzz += self._presence * scene.buzz
+                buzz += 0.0 if scene.buzz is None else self._presence * scene.buzz
             else:
                 self.give_up(_NO_NUMBER)
         energies = scale / motion * scene.energy, scale / motion * scene.supplied

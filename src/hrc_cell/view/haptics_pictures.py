@@ -13,13 +13,13 @@ from hrc_cell.robot.frames import Array
 _BLUE, _ORANGE, _GREEN = "#0b62a4", "#c2570c", "#2a8a4a"
 
 
-def canvas(title: str, layout: Sequence[Sequence[str]], size: tuple[float, float]) -> Any:
+def canvas(title: str, layout: list[Any], size: tuple[float, float]) -> Any:
     """A figure, and its plots by name."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=size, layout="constrained")
     figure.suptitle(title, wrap=True, parse_math=False)
-    return figure, figure.subplot_mosaic(layout)  # type: ignore[arg-type]
+    return figure, figure.subplot_mosaic(layout)
 
 
 def png(figure: Any) -> bytes:
