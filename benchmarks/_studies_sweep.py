@@ -11,7 +11,7 @@ import yaml
 
 from hrc_cell.resources import shipped_files
 
-SEEDS = 8
+SEEDS = 6
 
 
 def _sweep(study: Path, folder: Path, workers: int) -> tuple[float, str]:

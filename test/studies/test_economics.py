@@ -168,6 +168,8 @@ def test_sharp_edges_rule_the_cobot_out_however_cheap(hrc, tmp_path):
     assert (result["best"], cobot["eligible"]) == ("industrial", False)
     assert (cobot["shares"]["collaborative"], cobot["shares"]["stopped"]) == (0, 0.15)
     assert "rules out contact (it has sharp edges)" in hrc(path)[1]
+    harmless = edited(tmp_path, **NO_CELLS, analysis__workpiece__other_hazard="None.")
+    assert not compare(harmless).no_contact
 
 
 def test_the_report_has_its_plot_and_keeps_text_as_text(hrc, tmp_path):

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from rosbags.typesys import get_types_from_msg
 
-from bag_files import STRING, make, our_bag, safety
+from bag_files import STRING, make, our_bag, safety, store
 from hrc_cell.errors import InputError
 from hrc_cell.recording import kinds
 from hrc_cell.resources import shipped_files
@@ -90,10 +91,21 @@ def test_a_worksheet_takes_shares_and_cycle_times_from_a_bag(bag, tmp_path):
     assert comparison.results["cobot"].mixed_cycle_time == pytest.approx(mean)
 
 
-def test_a_bag_of_a_live_cell_gives_shares_without_any_count():
-    measured, _ = read_shift(Recorded(bag=Path(__file__).parents[1] / "recording/bags/safety"))
+def test_without_a_count_a_bag_gives_only_the_shares(bag):
+    measured, _ = read_shift(Recorded(bag=bag))
     assert (measured.workpieces, measured.rates) == (0, {})
-    assert 0 < measured.shares["full_speed"] < 1
+    assert list(measured.seconds.values()) == pytest.approx([28, 21, 27, 6], abs=0.3)
+
+
+def test_pick_and_place_counts_by_itself_through_several_runs(tmp_path):
+    text = (Path(__file__).parents[2] / "msg" / "PickPlaceStatus.msg").read_text()
+    store(ros1=False).register(get_types_from_msg(text, kinds.PICK_PLACE))
+    messages = []
+    for tick, binned in enumerate([5, 6, 6, 7, 0, 1, 1, 2]):
+        messages.append(("/safety/state", tick / 2, safety("full_speed")))
+        messages.append(("/pick_place/status", tick / 2, make(kinds.PICK_PLACE, binned=binned)))
+    measured, _ = read_shift(Recorded(bag=our_bag(tmp_path / "bag", messages)))
+    assert (measured.workpieces, measured.rates) == (3, {"full_speed": 1})
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ arms:
   - {robot: kr6, base: {xyz: [0, 0, 0.75]}, cartesian: false, driver: rsi, robot_ip: 127.0.0.1}
 fixtures:
   - {name: post, size: [0.1, 0.1, 0.7], pose: {xyz: [0, 0, 0.35]}}
-safety: {own_wiring: true}
+safety: {own_wiring: true, emergency_stops: [{name: button}]}
 """
 SCRIPT = """import os, signal, subprocess, time
 from pathlib import Path
@@ -40,11 +40,15 @@ def run(cell, does, notes):
         time.sleep(600)
     if does == "connect":
         connect()
+    if does == "press":
+        cell.set_switch("button", False)
+        cell.sleep(0.2)
+        cell.arm().move("home")
     cell.sleep(PAUSE * does)
     post = cell.settings.fixtures[0].size[0]
     return {"simulated": cell.settings.arms[0].driver == "sim", "post": post}
 """
-MISHAPS = [1, "crash", "=1+1", "connect", 2]
+MISHAPS = [1, "crash", "=1+1", "connect", "press", 2]
 
 
 def study(folder, does=MISHAPS, **changes):
@@ -91,8 +95,9 @@ def done(tmp_path_factory):
 
 
 def test_no_mishap_ends_the_sweep_and_no_run_reaches_a_robot(done):
-    first, crashed, raised, connected, last = table = rows(done.folder)
-    assert [row["status"] for row in table] == ["done", "crashed", "failed", "failed", "done"]
+    first, crashed, raised, connected, pressed, last = table = rows(done.folder)
+    assert [row["status"] for row in table] == ["done", "crashed", *["failed"] * 3, "done"]
+    assert "nobody resets it: button" in pressed["message"]
     assert [float(row["cycle_time_s"]) for row in (first, last)] == pytest.approx([0.25, 0.5], 0.05)
     assert (first["script.simulated"], float(first["script.post"])) == ("1.0", pytest.approx(0.2))
     assert "signal 9" in crashed["message"]
@@ -158,7 +163,7 @@ def test_a_folder_is_one_sweeps_and_a_damaged_run_is_run_again(hrc, done, tmp_pa
     shutil.copytree(done.folder, out := tmp_path / "out")
     (out / "runs" / "00002.json").write_text('{"version": 1, "sta')
     with Store(out, done.study, subject_of(done.study, done.path.parent).bundle) as store:
-        assert list(store.outcomes()) == [0, 2, 3, 4]
+        assert list(store.outcomes()) == [0, 2, 3, 4, 5]
         assert "another sweep is at work" in hrc(done.path, "--out", out)[2]
     assert "has other files" in hrc(done.path, "--out", tmp_path)[2]
 

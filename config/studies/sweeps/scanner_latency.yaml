@@ -15,3 +15,5 @@ shift:
 vary:
   safety.scanners.scanner_front.latency: {start: 0.02, stop: 0.2, count: 4}
   robot: [ur10e, kr6]
+
+plot: [cycles_per_hour, share.separation, cycle_time_s.separation]

@@ -16,11 +16,11 @@ from hrc_cell.safety.interlock import CONTACT_SCALE
 from hrc_cell.safety.separation import SCALES
 from hrc_cell.safety.stopping import stopping_time
 from hrc_cell.settings import load_settings
-from hrc_cell.studies.economics.formulas import Working
+from hrc_cell.studies.economics.formulas import Origin, Working
 from hrc_cell.studies.economics.worksheet import Cobot, Industrial
 
 _FARTHEST, _DIRECTIONS = 100.0, 24
-_CORE = "safety core"
+_CORE: Origin = "safety core"
 
 
 class Slowed(NamedTuple):
@@ -86,8 +86,10 @@ def separation_speed(cell: Cell, distance: float | None, sheet: Working) -> Slow
         return high
 
     close, far = edge(CONTACT_SCALE if fleet.contact_speed else float(SCALES[0])), edge(1.0)
-    distance = distance or (close + far) / 2
+    given, distance = distance, distance or (close + far) / 2
     if not (close <= distance < far and (speed := fleet.link_speed(scale := scale_at(distance)))):
+        if given is None:  # Such as beside another robot.
+            return None
         raise InputError(
             f"'separation_distance' is {distance:g} m, and the robot is slowed only from "
             f"{close + 0.005:.2f} to {far - 0.005:.2f} m. Give a distance between those, or none."

@@ -97,6 +97,7 @@ def table(comparison: Comparison) -> list[list[str]]:
         }
         row(f"Cycle, {_MODES[mode]} (s)", "", _from(times))
     figure("Mixed cycle time (s)", _seconds(station.manual_time), "mixed_cycle_time", _seconds)
+    figure("Time a workpiece, in all (s)", _seconds(manual.piece_time), "piece_time", _seconds)
     figure("Output a year", whole(manual.output), "output", whole)
     figure("Change in output", "0", "output_change", lambda value: f"{round(value):+,}")
     figure("Operator's hours a year", whole(manual.labour_hours), "labour_hours", whole)
@@ -135,16 +136,14 @@ def flag(comparison: Comparison) -> str:
 
 def break_even(one: BreakEven) -> str:
     """One sentence."""
-    first, second = (_IN_A_SENTENCE[name] for name in one.options)
+    at_first, second = _IN_A_SENTENCE[one.better_at_first], _IN_A_SENTENCE[one.options[1]]
     lead = f"{LABELS[one.options[0]]} against {second}: "
     if not one.crossings:
-        worse = second if one.better_at_first == one.options[0] else first
-        return f"{lead}no break-even; {worse} is better at no share of interaction."
+        return f"{lead}no break-even; {at_first} is at least as good with any interaction."
     turns = (
         f"above a break-even share of {percent(share)}, {_IN_A_SENTENCE[name]}"
         for share, name in one.crossings
     )
-    at_first = _IN_A_SENTENCE[one.better_at_first]
     return f"{lead}{at_first} is better with little interaction; {'; '.join(turns)}."
 
 

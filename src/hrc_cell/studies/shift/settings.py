@@ -43,7 +43,7 @@ class Shift(Settings):
     )
     walking_speed: Number = setting(1.2, unit="m/s", ge=0.1, le=3, doc="Along 'route'.")
     away: Number = setting(20.0, unit="s", ge=1, le=3600, doc="The time outside before each visit.")
-    visits: Count = setting(1, ge=1, le=1000, doc="The shift ends after this many.")
+    visits: Count = setting(1, ge=0, le=1000, doc="The shift ends after these. 0: after 'away'.")
 
     @model_validator(mode="after")
     def _has_one_job(self) -> Self:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hrc_cell.cell.simulation import SimVisitor
 from hrc_cell.client import Simulation, simulate
-from hrc_cell.errors import InputError, TaskError
+from hrc_cell.errors import InputError, StoppedError, TaskError
 from hrc_cell.studies.shift.settings import Halt, Shift
 from hrc_cell.studies.shift.tally import STOPPED, Cycle, Measured, measure, mode_of
 from hrc_cell.studies.shift.tasks import task_of
@@ -37,7 +37,15 @@ def simulate_shift(cell_file: str, shift: Shift) -> Worked:
     with tempfile.TemporaryDirectory(prefix="hrc_shift_") as folder:
         (path := Path(folder, "cell.yaml")).write_text(cell_file, encoding="utf-8")
         with simulate(path) as cell:
-            return _Foreman(cell, shift).work()
+            try:
+                return _Foreman(cell, shift).work()
+            except StoppedError:
+                cause = cell.safety().reason.partition("; ")[0]
+                raise StoppedError(
+                    f"the simulated cell latched after {cell.time:.1f} s, and in a shift nobody "
+                    f"resets it: {cause}. If the person has caused that, give another 'route', or "
+                    "'visits: 0'."
+                ) from None
 
 
 class _Foreman:
@@ -57,6 +65,8 @@ class _Foreman:
     def work(self) -> Worked:
         cell, shift = self._cell, self._shift
         route, speed = _route(shift, cell.settings.sim.visitor)
+        if not shift.visits:
+            self._spend(shift.away)
         for _ in range(shift.visits):
             self._spend(shift.away + (route[0].stay if route else 0.0))
             walked: list[tuple[float, float]] = [halt.at for halt in route[:1]]
@@ -101,13 +111,12 @@ class _Foreman:
 
         def has_passed() -> bool:
             self._note()
-            if self._cell.safety().state == "latched":
-                self._cell.require_no_stop()
             return self._job.done or self._cell.time >= end - 1e-9
 
         self._cell.wait_until(has_passed)
         if self._job.done:
             self._job.result()
+        self._cell.require_no_stop()
 
     def _note(self) -> None:
         safety, now = self._cell.safety(), self._cell.time

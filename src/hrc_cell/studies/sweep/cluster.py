@@ -1,5 +1,6 @@
 """Runs on a Dask cluster. Its hosts need this release of hrc_cell, and no file of the study."""
 
+import logging
 import pickle
 import re
 import secrets
@@ -43,6 +44,8 @@ class Cluster:
     ) -> None:
         from distributed import Client
 
+        # A lost scheduler is reported as an error, and Dask would log a traceback beside it.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = client = Client(address, timeout=_TIME_TO_CONNECT, set_as_default=False)
         except (OSError, RuntimeError, TypeError, ValueError) as error:

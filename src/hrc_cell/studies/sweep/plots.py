@@ -65,6 +65,8 @@ def _picture(
         plot = picture.add_subplot(rows, columns, at)
         _draw(plot, lines, figure, joined=places is None)
         plot.set_title(shown(figure)[:_LONGEST_LABEL], fontsize=10)
+        if at > len(figures) - columns:
+            plot.set_xlabel(shown(name)[-_LONGEST_LABEL:])
         if places:
             plot.set_xticks(range(len(places)), [place[:20] for place in places])
             plot.set_xlim(-0.5, len(places) - 0.5)
@@ -72,8 +74,10 @@ def _picture(
             plot.set_xscale("log")
             plot.xaxis.set_major_formatter("{x:g}")
             plot.tick_params(axis="x", which="minor", labelbottom=False)
+        else:
+            plot.locator_params(axis="x", nbins=5)
     done = sum(outcome.status == DONE for outcome in outcomes.values())
-    picture.suptitle(f"Against {shown(name)[:100]}: {done} of {len(runs)} runs are done")
+    picture.suptitle(f"{done} of {len(runs)} runs are done")
     if 1 < len(lines) <= _MOST_LINES:
         labels, title = [label[:_LONGEST_LABEL] for label in lines], shown(", ".join(others))
         handles = picture.axes[0].get_lines()

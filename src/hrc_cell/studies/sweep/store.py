@@ -1,9 +1,11 @@
 """A sweep's folder: which study it belongs to, and a file for each run that has ended."""
 
 import fcntl
+import hashlib
 import json
 import os
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -34,7 +36,7 @@ class Store:
         self.folder, self._runs = folder, study.runs
         self._identity = {  # All that a result depends on. The keys are for a person to read.
             "version": 1,
-            "the release of hrc_cell": hrc_cell.__version__,
+            "hrc_cell itself": _program(),
             "the cell or scenario": Path(study.cell or study.scenario).name,
             "'shift'": study.shift.model_dump(mode="json", exclude={"script"}),
             "'shift.script'": study.shift.script and study.shift.script.name,
@@ -94,6 +96,16 @@ class Store:
                 "that to go on, or give --out a new folder."
             )
         make_folder(self.folder / _RUNS)
+
+
+@cache
+def _program() -> str:
+    """The release and a hash of the source, which in a checkout changes under one release."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(hrc_cell.__file__).parent.rglob("*.py")):
+        with suppress(OSError):  # An editor's lock file.
+            digest.update(path.read_bytes())
+    return f"{hrc_cell.__version__} {digest.hexdigest()}"
 
 
 def _read(path: Path) -> Any:
