@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from hrc_cell.errors import InputError
 from hrc_cell.grasping.grasp import NEGLIGIBLE, Grasp
-from hrc_cell.grasping.quality import singular_values
+from hrc_cell.grasping.measures import singular_values
 from hrc_cell.passivity.checks import matrix, vector
 from hrc_cell.robot.frames import Array
 

@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 
 from hrc_cell.cell.cameras import LARGEST_SIDE
+from hrc_cell.errors import InputError
 from hrc_cell.photo import decode_photo
 from hrc_cell.robot.frames import Array
+from hrc_cell.vision.grasping.ranking import RANKING
 from hrc_cell.vision.grasping.terms import Found
 from hrc_cell.vision.images import Intrinsics, Picture
 
@@ -38,6 +40,7 @@ def consumed(step: int, picture: Picture, world_T_camera: Array, model: str, dig
         "stamp": picture.stamp,
         "model": model,
         "digest": digest,
+        "ranking": RANKING,
         "matrix": lens.matrix.tolist(),
         "distortion": lens.distortion.tolist(),
         "world_T_camera": world_T_camera.tolist(),
@@ -65,6 +68,16 @@ def given(step: int, found: list[Found]) -> list[Event]:
         }
         for box, body, holds, reason in found
     ]
+
+
+def ranking_of(event: Event) -> int:
+    """The version of the order of its grasps. An event that names none has the first."""
+    if (ranking := event.get("ranking", 1)) not in range(1, RANKING + 1):
+        raise InputError(
+            f"its grasps have the ranking {ranking!r:.20}, and this release knows 1 to {RANKING}. "
+            "Use the release that recorded it."
+        )
+    return int(ranking)
 
 
 def picture_of(event: Event) -> tuple[Picture, Array]:

@@ -39,7 +39,7 @@ def cup_holds(
         pose = face @ transform((x[at], y[at], 0)) @ DOWN
         if not room.meets(cup_solid(diameter), pose, 0.0):
             lip = float(x[at]) / (body.length / 2), float(y[at]) / (body.length / 2)
-            holds.append(Hold(pose, 0.0, 0.0, float(spare[at]), 1.0, (lip,)))
+            holds.append(Hold(pose, 0.0, 0.0, float(spare[at]), 1.0, float(off_centre[at]), (lip,)))
         worth[np.hypot(x - x[at], y - y[at]) < diameter / 2] = -np.inf
     if not holds:
         raise UnfitError("there is no room for the cup")

@@ -127,7 +127,9 @@ class Jaws:
                     grip = width if self._body.boxy else high - low
                     skew = math.acos(min(normal[2], 1.0))
                     depth = min(bite / bites[0], 1.0)
-                    yield Hold(pose @ DOWN, fit[0], grip, fit[1], depth, contacts, skew, slants)
+                    yield Hold(
+                        pose @ DOWN, fit[0], grip, fit[1], depth, abs(share), contacts, skew, slants
+                    )
 
     def _is_off_the_floor(self, pose: Array, opening: float) -> bool:
         half = self._fingers.width / 2, opening / 2 + self._fingers.thickness

@@ -17,7 +17,7 @@ from hrc_cell.vision.grasping.cup import cup_holds
 from hrc_cell.vision.grasping.hand import Fixtures, Hand, hand_of
 from hrc_cell.vision.grasping.jaws import Jaws
 from hrc_cell.vision.grasping.locating import Patch, overlap
-from hrc_cell.vision.grasping.ranking import merit
+from hrc_cell.vision.grasping.ranking import RANKING, merit
 from hrc_cell.vision.grasping.room import Room
 from hrc_cell.vision.grasping.scene import Scene, straightened
 from hrc_cell.vision.grasping.terms import Body, Found, Hold, UnfitError
@@ -42,9 +42,10 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    """For one cell."""
+    """For one cell. A replay sets `ranking` to the version that its picture was logged with."""
 
     def __init__(self, cell: Cell) -> None:
+        self.ranking = RANKING
         self._cell, self._settings = cell, cell.settings.vision or Vision()
         self._hand, self._fixtures = hand_of(cell), Fixtures(cell)
         self._sizes = {part.label: part.size for part in self._settings.parts}
@@ -141,7 +142,7 @@ class Surveyor:
         """Each both ways round, where the whole tool has room. The smaller turn comes first."""
         now = np.eye(4) if hand.camera_T_tcp is None else camera @ hand.camera_T_tcp
         kept, places, obstacle = list[Hold](), list[Array](), ""
-        for hold in sorted(holds, key=merit, reverse=True):
+        for hold in sorted(holds, key=partial(merit, ranking=self.ranking), reverse=True):
             if len(kept) >= MOST_GRASPS:
                 break
             if any(_is_like(hold.world_T_tcp, place) for place in places):

@@ -68,6 +68,8 @@ class Hold(NamedTuple):
     """m of error to either side that it forgives."""
     bite: float
     """How far the fingers reach down the part, as a share of what is wanted."""
+    off_centre: float
+    """As a share of half the part's length. Only the first ranking goes by it."""
     contacts: tuple[tuple[float, float], ...]
     """Seen along the approach, from the part's middle, as shares of half its length."""
     skew: float = 0.0
