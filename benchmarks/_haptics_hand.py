@@ -13,7 +13,7 @@ import pinocchio as pin
 from hrc_cell.errors import RefusedError
 from hrc_cell.mechanisms.hand import FINGERS, JOINTS, Hand
 from hrc_cell.mechanisms.hand.anatomy import SPANS
-from hrc_cell.mechanisms.hand.gestures import train
+from hrc_cell.mechanisms.hand.gestures import UNKNOWN, train
 from hrc_cell.mechanisms.hand.signing import simulated_examples
 from hrc_cell.robot.frames import Array
 
@@ -126,19 +126,24 @@ def jacobian_error(hand: Hand, judge: Judge, postures: list[Array]) -> float:
     return float(f"{worst:.2g}")
 
 
-def gestures(seed: int) -> dict[str, Any]:
-    """On simulated examples. The baseline takes the nearest mean of all 24 joints."""
-    (q, labels), (unseen, truth) = (simulated_examples(100, seed + n) for n in (0, 1))
-    model = train(q, labels, simulated=True)
-    means = np.array([q[np.equal(labels, name)].mean(axis=0) for name in model.names])
+def gestures(seed: int, scatter: float) -> dict[str, Any]:
+    """On simulated examples. The baseline takes the nearest mean of all 24 joints.
+
+    What must be turned down is a real gesture: each in turn, by a model that has learnt the others.
+    """
+    (q, labels), (unseen, truth) = (simulated_examples(100, seed + n, scatter) for n in (0, 1))
+    model, taught, shown = train(q, labels, simulated=True), np.array(labels), np.array(truth)
+    means = np.array([q[taught == name].mean(axis=0) for name in model.names])
     nearest = np.array(model.names)[np.linalg.norm(unseen[:, None] - means, axis=2).argmin(axis=1)]
-    strays = np.random.default_rng(seed).uniform(Hand.lower, Hand.upper, (1000, 24))
+    taken: list[str] = []
+    for name in model.names:
+        others = train(q[taught != name], taught[taught != name].tolist(), simulated=True)
+        taken += others.recognise(unseen[shown == name])[0]
     return {
-        "simulated": True,
         "components": len(model.components),
-        "recognised": float(np.equal(model.recognise(unseen)[0], truth).mean()),
-        "random_postures_taken_for_one": float(np.not_equal(model.recognise(strays)[0], "").mean()),
-        "nearest_mean": {"recognised": float((nearest == truth).mean())},
+        "recognised": float((shown == model.recognise(unseen)[0]).mean()),
+        "untaught_taken_for_another": float(np.not_equal(taken, UNKNOWN).mean()),
+        "nearest_mean_recognised": float((shown == nearest).mean()),
     }
 
 
@@ -154,5 +159,9 @@ def measure(poses: int = 10_000, seed: int = 0) -> dict[str, Any]:
         "hand_ik_p99_us": ours["p99_us"],
         "hand_ik": ours | {"numerical": solved(judge, postures[: poses // 10], judge.iterate)},
         "hand_jacobian_error": jacobian_error(hand, judge, postures[:20]),
-        "hand_gestures": gestures(seed),
+        "hand_gestures": {
+            "simulated": True,
+            "tidy": gestures(seed, 1.0),
+            "sloppy": gestures(seed, 3.0),
+        },
     }

@@ -28,12 +28,18 @@ def named(q):
     return dict(zip(JOINTS, q, strict=True))
 
 
-def test_a_finger_is_the_product_of_the_reports_table():
-    q, pose = np.random.default_rng(0).uniform(Hand.lower, Hand.upper), HAND.roots[1]
-    table = zip((0.067, 0, 0.04, 0.023, 0.014), (-np.pi / 2, np.pi / 2, 0, 0, 0), strict=True)
-    for theta, (a, alpha) in zip(q[SPANS[1]], table, strict=True):
+@pytest.mark.parametrize(
+    ("finger", "lengths", "twists"),
+    [
+        (0, (0, 0.046, 0.032, 0.02), (np.pi / 2, 0, 0, 0)),
+        (1, (0.067, 0, 0.04, 0.023, 0.014), (-np.pi / 2, np.pi / 2, 0, 0, 0)),
+    ],
+)
+def test_a_finger_is_the_product_of_the_reports_table(finger, lengths, twists):
+    q, pose = np.random.default_rng(0).uniform(Hand.lower, Hand.upper), HAND.roots[finger]
+    for theta, a, alpha in zip(q[SPANS[finger]], lengths, twists, strict=True):
         pose = pose @ transform(rpy=(0, 0, theta)) @ transform((a, 0, 0), (alpha, 0, 0))
-    assert HAND.tips(q)[1] == pytest.approx(pose)
+    assert HAND.tips(q)[finger] == pytest.approx(pose)
 
 
 def test_it_has_its_length_and_scales_as_a_whole():
@@ -63,6 +69,18 @@ def test_of_several_solutions_it_takes_the_near_one():
         assert HAND.solve("little", HAND.tips(q)[4], near=joints) == pytest.approx(joints)
 
 
+def test_a_measured_pose_is_solved_if_its_noise_is_within_the_tolerance():
+    random = np.random.default_rng(9)
+    for kind in ("hyperextended", "at_limits") * 25:
+        for number, pose in enumerate(HAND.tips(bench.posture(kind, random))):
+            shift, turn = (way / np.linalg.norm(way) for way in random.normal(size=(2, 3)))
+            measured, q = pose @ transform(3e-4 * shift, 3e-3 * turn), np.zeros(24)
+            q[SPANS[number]] = HAND.solve(FINGERS[number], measured, tolerance=1e-3)
+            off = HAND.tips(q)[number] - measured
+            assert np.linalg.norm(off[:3, 3]) <= 1e-3
+            assert np.linalg.norm(off[:3, 0]) <= 1e-2
+
+
 def test_a_pose_beyond_a_finger_is_refused():
     straight = HAND.tips(np.zeros(24))
     beyond = HAND.tips(np.eye(24)[AT["index_mcp"]] * 2.5)[1]
@@ -87,7 +105,7 @@ def test_a_pose_beyond_a_finger_is_refused():
         (lambda: HAND.solve("index", np.eye(3)), "4 x 4"),
         (lambda: HAND.solve("index", np.full((4, 4), np.nan)), "finite"),
         (lambda: HAND.solve("index", np.diag([1, 1, -1, 1])), "rigid"),
-        (lambda: reconstruct(np.zeros(7)), "8 values"),
+        (lambda: reconstruct(np.zeros(7), 1), "8 values"),
         (lambda: reconstruct(np.zeros(8), 3), "descriptor"),
         (lambda: flexed("ring", 60), "flexes to"),
         (lambda: named_posture(JOINTS[1:], np.zeros(23)), "thumb_tmc_abd is missing"),
@@ -102,7 +120,7 @@ def test_what_makes_no_sense_is_refused(call, words):
 
 
 def test_both_descriptors_give_back_a_posture_that_keeps_the_constraints():
-    q = reconstruct([0.25, -0.2, 0.3, 0.1, 0.35, 0.4, 0.2, 0.15])
+    q = reconstruct([0.25, -0.2, 0.3, 0.1, 0.35, 0.4, 0.2, 0.15], 1)
     joints = named(q)
     assert [joints[f"thumb_{j}"] for j in ("tmc", "mcp", "ip")] == pytest.approx([0.4, 0.5, 0.25])
     assert [joints[f"ring_{j}"] for j in ("mcp", "pip", "dip")] == pytest.approx([0.8, 0.6, 0.4])
@@ -114,7 +132,9 @@ def test_both_descriptors_give_back_a_posture_that_keeps_the_constraints():
 
 
 def test_hyperextension_and_far_values_stay_within_the_ranges():
-    assert named(reconstruct([0, 0, -0.5, 0, 0, 0, 0, 0], 2))["index_mcp"] == -0.5
+    back = reconstruct([0, 0, -0.5, 0, 0, 0, 0, 0], 2)
+    for q in back, constrained(back):
+        assert q[SPANS[1]][2:] == pytest.approx([-0.5, *np.radians([-10, -20 / 3])])
     random = np.random.default_rng(0)
     kept = constrained(random.uniform(-3, 3, (50, 24)))
     for q in (kept, *(reconstruct(random.uniform(-3, 3, (50, 8)), n) for n in (1, 2))):
@@ -157,8 +177,8 @@ def test_gestures_are_recognised_from_a_stored_model_and_others_are_not(tmp_path
 
 
 def test_a_thimbles_side_sensors_cancel_their_preload():
-    thimble = Thimble(gains=(10, 5, 5), zeros=(0.1, 0.2, 0.2), friction=0.5, most=50)
-    forces = thimble_forces([[0.5, 0.8, 0.6], [0.1, 1, 1], [0.2, 0.2, 0.4], [6, 0, 0]], thimble)
+    thimble = Thimble(gains=(10, 5, 5), zeros=(0.1, 0.2, 0.2), friction=0.5, max_force=50)
+    forces = thimble_forces([[0.5, 0.8, 0.6], [0.1, 1, 1], [0.2, 0.2, 0.4], [5, 0, 0]], thimble)
     assert forces.normal[:3] == pytest.approx([4, 0, 1])
     assert forces.lateral[:3] == pytest.approx([1, 0, -1])
     assert forces.margin[:3] == pytest.approx([0.5, 0, -1])

@@ -29,6 +29,7 @@ from live import PATIENCE, launched, patient
 CELL = load_cell("hand")
 HAND = CELL.settings.teleop.world.hand
 CURLED = reconstruct(np.add(HAND.posture, [0, 0, 0.06, 0, 0.06, 0.06, 0.06, 0]), 2).tolist()
+STRONG = HAND.model_copy(update={"finger_force": 5.0})
 STILL = np.zeros(6)
 
 
@@ -60,8 +61,9 @@ def test_the_wrench_is_the_slope_of_the_springs_energy_wherever_the_leader_began
 
 
 def test_a_restored_partner_goes_on_alike():
-    first, second = HandPartner(HAND, 0.002), HandPartner(HAND, 0.002)
+    first, second = HandPartner(STRONG, 0.002), HandPartner(STRONG, 0.002)
     ways = np.outer(np.linspace(0, 0.04, 60), (0, 0, -1))
+    first.take(reconstruct(HAND.posture, 2))
     for way in ways[:50]:
         first.step(way, np.eye(3), STILL)
     first.take(CURLED)
@@ -73,7 +75,8 @@ def test_a_restored_partner_goes_on_alike():
 
 
 def test_a_device_feels_the_fingertips_and_a_glove_until_that_falls_silent():
-    rig = rig_with()
+    rig = rig_with(STRONG)
+    rig.leader.glove = reconstruct(HAND.posture, 2).tolist()
     go(rig, 0, 0.045)
     forces = go(rig, 0.045, 0.045).forces
     assert rig.force == pytest.approx(forces.sum(axis=0), abs=0.05)
@@ -84,6 +87,27 @@ def test_a_device_feels_the_fingertips_and_a_glove_until_that_falls_silent():
     rig.leader.glove = ()
     go(rig, 0.045, 0.045, 0.6)
     assert (rig.leader.session, "glove" in rig.leader.reason, rig.force.any()) == (0, True, False)
+
+
+def closing(hand, *, caught_up):
+    """A leader that stands just above the solids, and a glove that is a fist. Returns the greatest forces."""
+    partner, fist = HandPartner(hand, 0.005), reconstruct([0.4, -0.3, 1.5, 0, 1.5, 1.5, 1.5, 0], 2)
+    most, supplied = np.zeros(5), 0.0
+    partner.step(np.array([0, 0, 0.016]), np.eye(3), STILL)
+    for q in [reconstruct(hand.posture, 2)] * caught_up + [fist] * 150:
+        partner.take(q)
+        partner.step(np.zeros(3), np.eye(3), STILL)
+        state, supplied = HandState.of(partner.places()), supplied + partner.supplied
+        most = np.maximum(most, np.linalg.norm(state.forces, axis=1))
+    assert (state.q - reconstruct(hand.posture, 2))[6::5].min() > 0
+    assert supplied >= partner.energy - 1e-12
+    return most
+
+
+def test_a_glove_presses_only_if_it_is_allowed_to_and_has_been_caught_up_with():
+    assert not closing(HAND, caught_up=True).any()
+    assert not closing(STRONG, caught_up=False).any()
+    assert 4 < closing(STRONG, caught_up=True).max() <= 5
 
 
 def test_solids_that_are_too_stiff_for_the_rate_give_out_no_energy():
@@ -117,7 +141,7 @@ def test_what_is_launched_and_what_is_refused(tmp_path):
 
 
 def test_live_a_glove_moves_the_fingers_and_a_bad_message_ends_the_session(tmp_path):
-    world = {"walls": [], "hand": HAND.model_dump()}
+    world = {"walls": [], "hand": STRONG.model_dump()}
     data = teleop_cell("haptic", "wall", world=world, input_timeout=0.5).settings.model_dump()
     cell = build_cell(CellFile(**patient(data)), "test")
     with launched(tmp_path, cell) as live:

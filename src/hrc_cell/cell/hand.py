@@ -76,6 +76,13 @@ class VirtualHand(Settings):
     finger_speed: Number = setting(
         2.0, unit="rad/s", ge=0.05, le=10, doc="No joint follows a glove faster."
     )
+    finger_force: Number = setting(
+        0.0,
+        unit="N",
+        ge=0,
+        le=20,
+        doc="A glove presses each fingertip on a solid up to this, and so pushes the leader.",
+    )
     solids: list[Solid] = setting(
         min_length=1, max_length=MOST_SOLIDS, doc="What it can touch, in the world."
     )

@@ -16,6 +16,7 @@ from hrc_cell.files import new_folder, write_atomic
 _VIEW_ADDRESS = "127.0.0.1"
 _LIFTED = 0.8
 """The share of the hand's rise by which the ball must have risen."""
+_FINGER_FORCE = 5.0
 
 
 def hand(
@@ -88,7 +89,7 @@ def _touch(folder: Path, leader: str, seed: int, port: int) -> dict[str, Any]:
 
     shipped = load_cell("hand").settings.teleop
     assert shipped and shipped.world and shipped.world.hand  # noqa: S101, PT018
-    world = {"walls": [], "hand": shipped.world.hand.model_dump()}
+    world = {"walls": [], "hand": shipped.world.hand.model_dump() | {"finger_force": _FINGER_FORCE}}
     cell = teleop_cell(leader, "wall", seed=seed, world=world)
     write_atomic(folder / "cell.yaml", cell.to_yaml().encode())
     arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}

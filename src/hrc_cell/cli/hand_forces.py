@@ -59,7 +59,7 @@ def thimble(
     most, slipping = float(forces.normal.max()), int((forces.margin < 0).sum())
     saturated = int(forces.saturated.sum())
     finish(
-        f"Of {len(rows)} rows, {slipping} would slip and {saturated} are beyond a sensor's range. "
+        f"Of {len(rows)} rows, {slipping} would slip and {saturated} fill a sensor's range. "
         f"The pad pressed with up to {most:.2f} N. The forces are in {out}.",
         {"rows": len(rows), "slipping": slipping, "saturated": saturated, "most_normal_n": most},
         as_json=as_json,
@@ -86,9 +86,11 @@ def torques(
     run = runs.needed(Mechanism(hand_file(hand, length), table.values[0]), series)
     rows = np.hstack([run.torques, run.forces.reshape(len(run.times), -1)])
     tables.write_columns(out, table.times, (*tables.TORQUES, *tables.FORCES), rows)
-    peaks = np.abs(run.torques).max(axis=0)
+    peaks, pushed = np.abs(run.torques).max(axis=0), np.linalg.norm(run.forces, axis=2).max()
+    touched = f"A fingertip presses with up to {pushed:.1f} N, since no body gives way here. "
     finish(
-        f"{JOINTS[peaks.argmax()]} needs the most, {peaks.max():.4f} N m. All are in {out}.",
+        f"{JOINTS[peaks.argmax()]} needs the most, {peaks.max():.4f} N m. "
+        f"{touched * bool(pushed)}All are in {out}.",
         {"rows": len(rows), "peak_torques_nm": dict(zip(JOINTS, peaks.tolist(), strict=True))},
         as_json=as_json,
     )

@@ -36,7 +36,7 @@ DESCRIPTORS = {
 }
 
 
-def reconstruct(values: ArrayLike, descriptor: int = 1) -> Array:
+def reconstruct(values: ArrayLike, descriptor: int) -> Array:
     """24 joints from the 8 of a descriptor, or rows of them from rows. All are within their ranges.
 
     The middle finger has no abduction, the ring finger has the little one's, and the palm is flat.
@@ -48,13 +48,13 @@ def reconstruct(values: ArrayLike, descriptor: int = 1) -> Array:
     q, done = q.clip(LOWER, UPPER), set(known)
     for joint, share, leader in reversed(WITHIN):
         if joint in done and leader not in done:
-            q[..., AT[leader]] = q[..., AT[joint]] / share
+            _set(q, leader, q[..., AT[joint]] / share)
             done.add(leader)
     for joint, share, leader in WITHIN:
         if joint not in done:
-            q[..., AT[joint]] = share * q[..., AT[leader]]
-    q[..., AT["ring_mcp_abd"]] = q[..., AT["little_mcp_abd"]]
-    return np.asarray(q.clip(LOWER, UPPER))
+            _set(q, joint, share * q[..., AT[leader]])
+    _set(q, "ring_mcp_abd", q[..., AT["little_mcp_abd"]])
+    return np.asarray(q)
 
 
 def constrained(q: ArrayLike) -> Array:
@@ -66,10 +66,10 @@ def constrained(q: ArrayLike) -> Array:
     made = _rows("A posture", q, 24).clip(LOWER, UPPER)
     for joint, lead in RING_LEADS.items():
         made[..., AT[joint]] = np.maximum(made[..., AT[joint]], made[..., AT["ring_mcp"]] - lead)
-    made[..., AT["ring_mcp_abd"]] = made[..., AT["little_mcp_abd"]]
+    _set(made, "ring_mcp_abd", made[..., AT["little_mcp_abd"]])
     for joint, share, leader in WITHIN:
-        made[..., AT[joint]] = share * made[..., AT[leader]]
-    return np.asarray(made.clip(LOWER, UPPER))
+        _set(made, joint, share * made[..., AT[leader]])
+    return np.asarray(made)
 
 
 def flexed(finger: str, angle: float) -> Array:
@@ -86,6 +86,11 @@ def flexed(finger: str, angle: float) -> Array:
     if finger == "ring":  # Its neighbours flex alike, as little as it lets them.
         q[[AT[name] for name in RING_LEADS]] = max(angle - min(RING_LEADS.values()), 0.0)
     return constrained(q)
+
+
+def _set(q: Array, joint: str, values: Array) -> None:
+    """Within its range at once, so that the next joint follows what this one really does."""
+    q[..., AT[joint]] = np.clip(values, LOWER[AT[joint]], UPPER[AT[joint]])
 
 
 def _rows(name: str, given: ArrayLike, size: int) -> Array:

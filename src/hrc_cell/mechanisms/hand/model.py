@@ -14,6 +14,7 @@ from hrc_cell.robot.frames import Array, inverse, transform
 from hrc_cell.settings import validate_settings
 
 _RELAXED = np.array([0.0, 0.2, 0.25, 0.125, *(0.0, 0.0, 0.4, 0.3, 0.2) * 4])
+_EXACT, _NEAR_MISS = 1e-6, 20
 
 
 class Hand:
@@ -74,13 +75,13 @@ class Hand:
         finger: str,
         palm_T_tip: ArrayLike,
         near: ArrayLike | None = None,
-        tolerance: float = 1e-6,
+        tolerance: float = _EXACT,
     ) -> Array:
         """That finger's joints for a pose of its tip, within their limits.
 
         Of several solutions it takes one close to `near`, which are joints of that finger.
-        `tolerance` is in m, and ten times it is the one in rad. Raises `RefusedError` for a pose
-        that the finger cannot take.
+        `tolerance` is in m, and ten times it is the one in rad. With more than its default, a
+        near miss is refined by iteration. Raises `RefusedError` for a pose that it cannot take.
         """
         root_T_palm, table, relaxed = self._chains[finger_number(finger)]
         try:
@@ -94,6 +95,8 @@ class Hand:
         miss = chains.solve(root_T_palm, table, pose, wanted, tolerance, q)
         if miss == chains.NO_POSE:
             raise InputError("The pose must be a rigid transform, and it and 'near' finite.")
+        if _EXACT < tolerance < miss < _NEAR_MISS * tolerance:
+            q, miss = self._fitted(finger_number(finger), pose, q)
         if miss > tolerance:
             raise RefusedError(
                 f"the {finger} cannot take that pose within its joints' limits: the best try is "
@@ -107,6 +110,20 @@ class Hand:
         from hrc_cell.robot.urdf_writer import write_urdf
 
         return write_urdf(tree_of(self))
+
+    def _fitted(self, finger: int, pose: Array, start: Array) -> tuple[Array, float]:
+        """The closed form magnifies a measured pose's noise in a nearly straight finger."""
+        from scipy.optimize import least_squares
+
+        span, q = SPANS[finger], np.zeros(24)
+
+        def errors(joints: Array) -> Array:
+            q[span] = joints
+            off = self.tips(q)[finger] - pose
+            return np.append(off[:3, 3], chains.LEVER / math.sqrt(2) * off[:3, :3]) / _EXACT
+
+        best = least_squares(errors, start, bounds=(LOWER[span], UPPER[span]), max_nfev=50)
+        return best.x, _EXACT * max(math.hypot(*best.fun[:3]), math.hypot(*best.fun[3:]))
 
 
 def _roots(scales: tuple[float, float, float]) -> Array:

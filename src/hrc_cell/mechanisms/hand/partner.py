@@ -2,6 +2,9 @@
 
 It begins each session at its own pose, and from there shifts and turns as the leader does. The
 leader gets the sum of the fingertips' forces, and their torque about the middle of the grip.
+
+A glove feels nothing, so its wearer closes it straight through a solid. A finger therefore stops
+where it would press harder, unless `finger_force` allows that.
 """
 
 from collections.abc import Sequence
@@ -15,7 +18,7 @@ from hrc_cell.cell.hand import VirtualHand
 from hrc_cell.control.state import Stateful
 from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.hand import distances
-from hrc_cell.mechanisms.hand.anatomy import FINGERS, LOWER, UPPER
+from hrc_cell.mechanisms.hand.anatomy import FINGERS, FIRSTS, LOWER, UPPER
 from hrc_cell.mechanisms.hand.body import hand_shapes, shape_of
 from hrc_cell.mechanisms.hand.constraints import reconstruct
 from hrc_cell.mechanisms.hand.model import Hand
@@ -24,6 +27,7 @@ from hrc_cell.robot.frames import Array, transform
 from hrc_cell.robot.tree import Shape
 
 PLACES = 15
+_FINGER_OF = np.repeat(range(5), np.diff(FIRSTS))
 _GRIP = 0.11, 0.0, -0.04
 """In the palm's frame, on a hand of the usual length: the point that stands for the leader's."""
 _BEAD, _BEAD_RADIUS, _METRES_PER_NEWTON = (0.94, 0.31, 0.82, 1.0), 0.6, 0.008
@@ -84,13 +88,14 @@ class HandPartner(Stateful):
 
     def __init__(self, settings: VirtualHand, dt: float) -> None:
         self._setup = setup = setup_of(settings)
-        self._most = settings.finger_speed * dt
+        self._most, self._strength = settings.finger_speed * dt, settings.finger_force
         self._q, self._wanted = setup.start.q.copy(), setup.start.q.copy()
         self._pose, self._forces = setup.start.world_T_palm.copy(), np.zeros((5, 3))
         self._bones = bones(setup.hand.frames(self._q)) - setup.grip
         self._planes = setup.surroundings.planes()
         self._shift, self._turn = np.zeros(3), np.eye(3)
         self._begun = self._gloved = False
+        self._caught_up = np.zeros(5, bool)
         self.energy = 0.0
         """J in the fingertips' springs."""
         self.supplied = 0.0
@@ -107,18 +112,16 @@ class HandPartner(Stateful):
 
     def step(self, position: Array, rotation: Array, _twist: Array) -> Array:
         """The wrench on the leader, at its point and in the world's axes."""
-        hand, _, start, grip = self._setup
+        _, around, start, grip = self._setup
         if not self._begun:
             self._shift = start.world_T_palm[:3] @ [*grip, 1.0] - position
             self._turn, self._begun = rotation.T @ start.world_T_palm[:3, :3], True
         centre, turn, wrench = position + self._shift, rotation @ self._turn, np.empty(6)
         self._pose[:3, :3], self._pose[:3, 3] = turn, centre - turn @ grip
-        before = self.energy = self._press(centre, turn, wrench)
-        if (way := self._wanted - self._q).any():
-            self._q = self._q + way.clip(-self._most, self._most)
-            self._bones = bones(hand.frames(self._q)) - grip
-            self.energy = self._press(centre, turn, wrench)
-        self.supplied = max(self.energy - before, 0.0)
+        found, self.supplied = around.touch(self._bones @ turn.T + centre, self._planes), 0.0
+        if self._gloved:
+            self._follow(found, centre, turn)
+        self.energy = distances.press(found, around.stiffnesses, centre, self._forces, wrench)
         return wrench
 
     def places(self) -> list[float]:
@@ -128,10 +131,24 @@ class HandPartner(Stateful):
         values: list[float] = np.concatenate(parts).tolist()
         return values
 
-    def _press(self, centre: Array, turn: Array, wrench: Array) -> float:
-        around = self._setup.surroundings
-        found = around.touch(self._bones @ turn.T + centre, self._planes)
-        return distances.press(found, around.stiffnesses, centre, self._forces, wrench)
+    def _follow(self, found: Array, centre: Array, turn: Array) -> None:
+        """Move the fingers that may go a step towards the glove's, and update what is `found`.
+
+        One that has yet to catch up with the glove may not press: nobody is making that motion.
+        """
+        hand, around, _, grip = self._setup
+        way = self._wanted - self._q
+        q, planes = self._q + way.clip(-self._most, self._most), self._planes.copy()
+        ends = bones(hand.frames(q)) - grip
+        tried = around.touch(ends @ turn.T + centre, planes)
+        depths, before = (np.maximum(one[..., distances.DEPTH], 0.0) for one in (tried, found))
+        rises = (depths**2 - before**2) @ around.stiffnesses / 2
+        moves = (rises <= 0) | (self._caught_up & (depths @ around.stiffnesses <= self._strength))
+        self._q = np.where(moves[_FINGER_OF], q, self._q)
+        for kept, new in (self._bones, ends), (self._planes, planes), (found, tried):
+            np.copyto(kept, new, where=moves[:, None, None])
+        self._caught_up |= np.maximum.reduceat(np.abs(way), FIRSTS[:-1]) <= self._most
+        self.supplied = float(np.maximum(rises, 0.0) @ moves)
 
 
 def shapes(settings: VirtualHand, places: Sequence[Sequence[float]]) -> list[Shape]:

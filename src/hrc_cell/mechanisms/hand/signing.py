@@ -21,10 +21,10 @@ _HABIT, _SENSORS = 0.08, 0.03
 """rad by which a gesture varies in each of those values, and then each of the 24 joints."""
 
 
-def simulated_examples(each: int, seed: int) -> tuple[Array, list[str]]:
-    """So many postures of each sign, and their names."""
+def simulated_examples(each: int, seed: int, scatter: float = 1.0) -> tuple[Array, list[str]]:
+    """So many postures of each sign, and their names. `scatter` multiplies the noise."""
     random = np.random.default_rng(seed)
     meant = np.repeat(list(SIGNS.values()), each, axis=0)
-    postures = reconstruct(random.normal(meant, _HABIT), 2)
+    postures = reconstruct(random.normal(meant, scatter * _HABIT), 2)
     labels = [name for name in SIGNS for _ in range(each)]
-    return random.normal(postures, _SENSORS).clip(LOWER, UPPER), labels
+    return random.normal(postures, scatter * _SENSORS).clip(LOWER, UPPER), labels

@@ -17,6 +17,8 @@ from hrc_cell.settings import Number, Settings, setting
 
 SENSORS = ("pad", "left", "right")
 """Left and right are as seen from the back of the finger, looking towards its tip."""
+_NEARLY = 0.95
+"""Of the range, since the finger's own squeeze is in the zeros and has taken up some of it."""
 _Gain = Annotated[Number, Field(gt=0, le=1e9)]
 _Reading = Annotated[Number, Field(ge=-1e9, le=1e9)]
 
@@ -26,8 +28,8 @@ class Thimble(Settings):
 
     gains: tuple[_Gain, _Gain, _Gain] = setting((1, 1, 1), unit="N", doc="For each unit read.")
     zeros: tuple[_Reading, _Reading, _Reading] = setting((0, 0, 0), doc="Worn, touching nothing.")
-    most: Number = setting(111.0, unit="N", gt=0, le=1e4, doc="A sensor's range: 25 lb.")
-    least: Number = setting(0.05, unit="N", gt=0, le=100, doc="A smaller normal force is no touch.")
+    max_force: Number = setting(111.0, unit="N", gt=0, le=1e4, doc="A sensor's range: 25 lb.")
+    min_force: Number = setting(0.05, unit="N", gt=0, le=100, doc="Less on the pad is no touch.")
     height: Number = setting(0.008, unit="m", ge=0, le=0.1, doc="Of the side sensors over the pad.")
     friction: Number = setting(0.8, gt=0, le=5, doc="Between the thimble and what it holds.")
 
@@ -54,7 +56,7 @@ def thimble_forces(readings: ArrayLike, thimble: Thimble) -> ThimbleForces:
         raise InputError(f"A thimble has three readings: {', '.join(SENSORS)}.")
     pad, left, right = ((rows - thimble.zeros) * thimble.gains).T
     normal, lateral = np.maximum(pad, 0.0), left - right
-    margin = 1 - np.abs(lateral) / (thimble.friction * np.maximum(normal, thimble.least))
-    saturated = np.max([pad, left, right], axis=0) >= thimble.most
-    margin = np.where(normal >= thimble.least, margin, 0.0)
+    margin = 1 - np.abs(lateral) / (thimble.friction * np.maximum(normal, thimble.min_force))
+    saturated = np.max([pad, left, right], axis=0) >= _NEARLY * thimble.max_force
+    margin = np.where(normal >= thimble.min_force, margin, 0.0)
     return ThimbleForces(normal, lateral, -thimble.height * lateral, margin, saturated)
