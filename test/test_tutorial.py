@@ -133,6 +133,17 @@ def test_a_live_move_is_cancelled_refused_and_stopped(running):
         arm.move("home")
 
 
+def test_a_silent_safety_node_is_not_reported_as_a_clear_cell(running):
+    live, cell, _ = running
+    (safety := live.process("nodes.safety")).suspend()
+    try:
+        cell.wait_until(lambda: cell.safety().reason == "the safety node is silent", PATIENCE)
+        assert (cell.safety().state, cell.safety().speed_scale) == ("latched", 0)
+    finally:
+        safety.resume()
+    cell.wait_until(lambda: "call safety/reset" in cell.safety().reason, PATIENCE)
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_ctrl_c_or_sigterm_stops_a_live_arm(folder, running, ending):
     live, _, arm = running

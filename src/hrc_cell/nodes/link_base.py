@@ -38,6 +38,8 @@ PATIENCE = 20.0
 _ASK_AGAIN, _IN_TRANSIT, _TIME_TO_CANCEL = 2.0, 0.5, 10.0
 _SAFETY, _DETECTIONS = "safety/state", "vision/detections"
 _MOST_DETECTIONS = 10_000
+_STALE, _SILENT = 1.0, "the safety node is silent"
+"""s for which the interlock's state is believed, which is twice the longest lease."""
 
 
 class Listener(Link):
@@ -50,7 +52,7 @@ class Listener(Link):
         self._watched: set[str] = set()
         self._joints: dict[str, float] = {}
         self._statuses: list[str] = []
-        self._was_latched = True
+        self._was_latched, self._safety_at = True, -math.inf
         self._missed: list[MissedStops] = []
         self._file = "", Taught()
         try:
@@ -81,8 +83,14 @@ class Listener(Link):
         return super().failure(reason)
 
     def safety(self) -> Safety:
-        """The latest."""
+        """The latest. No permit outlasts a silent safety node, so that counts as latched."""
+        # The wait is for a client that was itself held up, and has yet to read the news.
+        heard = self.clock.wait(
+            lambda: self.clock.now() - self._safety_at < _STALE, _IN_TRANSIT, firm=True
+        )
         state = self._client.latest[_SAFETY]
+        if not heard:
+            return Safety(state.LATCHED, _SILENT, 0.0, tuple(state.closed_stations))
         return Safety(state.state, state.reason, state.speed_scale, tuple(state.closed_stations))
 
     def status(self, arm: str) -> Status:
@@ -195,6 +203,8 @@ class Listener(Link):
         self.last_stop = reason or self.last_stop
         self.stops += bool(reason) and not self._was_latched
         self._was_latched = bool(reason)
+        if topic == _SAFETY:
+            self._safety_at = self.clock.now()
         self._heard[topic] += 1
 
     def _on_beat(self, missed: MissedStops, beat: Any) -> None:
