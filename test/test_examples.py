@@ -27,9 +27,16 @@ COMMANDS = commands_reference.commands()
 RUN_ELSEWHERE = {"client.md", "extending.md", "passivity.md", "running.md", "tutorial.md"}
 RUN_ELSEWHERE |= {"grasping.md", "hand.md", "puppet.md", "scenarios.md", "sweeps.md"}
 NEED_MOVEIT = {"moveit.md"}
-NO_CELL_FILES = {*NEED_MOVEIT, "economics.md", "grasping.md", "hand.md", "ros-tools.md", "sweeps.md"}
+NO_CELL_FILES = {
+    *NEED_MOVEIT,
+    "economics.md",
+    "grasping.md",
+    "hand.md",
+    "ros-tools.md",
+    "sweeps.md",
+}
 RUN_HERE = {"cameras.md", "channel.md", "commissioning.md", "force.md", "pick-place.md"}
-RUN_HERE |= {"planning.md", "replay.md", "vision.md", "wire.md"}
+RUN_HERE |= {"planning.md", "replay.md", "safety.md", "vision.md", "wire.md"}
 
 
 def run(page, **names):
@@ -89,6 +96,14 @@ def test_picking(tmp_path, running, page):
         run(page, cell=cell, arm=arm)
         (part,) = cell.parts()
         assert part.held_by if page == "vision.md" else abs(part.pose.xyz - tray.xyz).max() > 0.1
+
+
+def test_proving_the_interlock(capsys):
+    run("safety.md")
+    stops = [line.split(" s: ") for line in capsys.readouterr().out.splitlines()]
+    causes = ("emergency_stop is pressed", "scanner is blind", "scanner is stale", "stopped itself")
+    for (seconds, reason), cause in zip(stops, causes, strict=True):
+        assert (0 < float(seconds) < 0.6, cause in reason) == (True, True), stops
 
 
 def test_planning(capsys):

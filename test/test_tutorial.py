@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 import yaml
+from std_msgs.msg import String
 from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 
 from hrc_cell.cell.load import load_cell
@@ -131,6 +132,19 @@ def test_a_live_move_is_cancelled_refused_and_stopped(running):
         job.result(PATIENCE)
     with pytest.raises(StoppedError):
         arm.move("home")
+
+
+@pytest.mark.parametrize(("mishap", "cause"), [("covered", "blind"), ("pulled", "stale")])
+def test_a_live_scanner_can_be_covered_or_pulled(running, mishap, cause):
+    live, _, _ = running
+    mishaps = live.client.node.create_publisher(String, "sim/mishap", 1)
+    live.until(mishaps.get_subscription_count)
+    mishaps.publish(String(data=f"scanner_rear/{mishap}"))
+    try:
+        live.state_is("latched", f"scanner_rear is {cause}")
+    finally:
+        mishaps.publish(String(data="mend"))
+    live.state_is("latched", "call safety/reset")
 
 
 def test_a_silent_safety_node_is_not_reported_as_a_clear_cell(running):

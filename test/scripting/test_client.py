@@ -191,6 +191,38 @@ def test_a_stop_is_raised_even_if_it_was_reset_between_two_calls(cell, arm):
     assert is_at(cell, start)
 
 
+@pytest.mark.parametrize("name", ["scanner/covered", "scanner/pulled", "protective_stop"])
+def test_a_mishap_bars_the_reset_until_it_is_mended(cell, name):
+    with pytest.raises(errors.InputError, match=name):
+        cell.mishap("scanner")
+    cell.mishap(name)
+    cell.wait_until(lambda: cell.safety().state == "latched", 1)
+    with pytest.raises(errors.StoppedError, match="no reset"):
+        cell.reset()
+    cell.mishap("mend")
+    cell.sleep(0.5)
+    assert cell.safety().state == "latched"
+    cell.reset()
+
+
+def test_a_slide_on_steel_goes_on_after_a_protective_stop(cell, arm):
+    arm.zero_wrench()
+    start = arm.move_until_contact(force=5)
+    job = cell.start(arm.follow_surface, [(0.04, 0, 0)], force=10)
+    cell.wait_until(lambda: np.linalg.norm(cell.truth().pose.xyz - start.xyz) > 0.02, 10)
+    cell.mishap("protective_stop")
+    with pytest.raises(errors.StoppedError, match="stopped itself"):
+        job.result()
+    cell.mishap("mend")
+    cell.reset()
+    stopped = arm.pose()
+    cell.sleep(0.5)
+    assert is_at(cell, stopped)
+    arm.move_linear(stopped.shifted(z=0.003))
+    end = arm.follow_surface([(0.02, 0, 0)], force=10)
+    assert np.linalg.norm((end.xyz - stopped.xyz)[:2]) == pytest.approx(0.02, abs=0.002)
+
+
 @pytest.mark.parametrize("how", ["cancel", "ctrl-c"])
 @pytest.mark.parametrize("what", ["move", "mode"])
 def test_a_job_is_stopped(cell, arm, how, what):

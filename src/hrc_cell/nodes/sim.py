@@ -148,14 +148,14 @@ class SimNode(CellNode):
         *geometry, _ = sweep_of(scanner, flaws)
         fields = dict(zip(Sweep._fields, geometry, strict=False))
         in_transit: deque[tuple[float, LaserScan]] = deque()
-        next_sweep = time.monotonic()
+        next_sweep, mishaps = time.monotonic(), self._robots.scanner_mishaps
         while not self.ending.is_set():
             now = time.monotonic()
             while in_transit and in_transit[0][0] <= now:
                 publisher.publish(in_transit.popleft()[1])
             if now >= next_sweep:
                 next_sweep = max(next_sweep + scanner.period, now)
-                if self._latest:
+                if self._latest and not mishaps.is_pulled(scanner):
                     scan = LaserScan(
                         **fields, angle_max=scanner.sweep / 2, scan_time=float(scanner.period)
                     )
@@ -164,7 +164,8 @@ class SimNode(CellNode):
                         convert.frame_id(self._prefix, scanner.name),
                     )
                     sensors.pose(self._latest[1].qpos, self._latest[1].people)
-                    scan.ranges = array.array("f", sensors.scan(scanner, flaws).tobytes())
+                    ranges = mishaps.seen(scanner, sensors.scan(scanner, flaws))
+                    scan.ranges = array.array("f", ranges.tobytes())
                     in_transit.append((now + scanner.latency, scan))
             wake = min(next_sweep, in_transit[0][0]) if in_transit else next_sweep
             time.sleep(max(wake - time.monotonic(), 0.0))

@@ -16,6 +16,7 @@ from hrc_cell.nodes.sim_parts import SimPartsServer
 from hrc_cell.sim.hand import GRIP, TAG
 from hrc_cell.sim.live import MEND, MISHAPS, PUSH, operation
 from hrc_cell.sim.physics import Truth
+from hrc_cell.sim.scanner_mishaps import ScannerMishaps
 from hrc_cell.sim.together import FARTHEST, Together
 from hrc_cell.sim.world import build_world
 
@@ -45,9 +46,10 @@ class SimRobots:
         ]
         self.own = self._physics[cell.index]
         self._truths: dict[int, Truth] = {}
-        self._listen("sim", self.own)
+        self.scanner_mishaps = ScannerMishaps(cell.settings.safety.scanners)
+        self._listen("sim", self.own, self.scanner_mishaps)
         for view in cell.views if cell.others else ():
-            self._listen(f"sim/{view.arm.name}", self._physics[view.index])
+            self._listen(f"sim/{view.arm.name}", self._physics[view.index], ScannerMishaps(()))
         for view in cell.views if cell.settings.teleop else ():
             for index, limb in enumerate(view.limbs):
                 grip = partial(_grip, self._physics[view.index], index)
@@ -102,14 +104,19 @@ class SimRobots:
         if not self._node.ending.is_set():
             raise self._physics[index].failure("the physics process")
 
-    def _listen(self, group: str, physics: processes.Helper) -> None:
+    def _listen(self, group: str, physics: processes.Helper, scanners: ScannerMishaps) -> None:
         log = self._node.get_logger()
 
         def on_mishap(name: String) -> None:
+            if name.data == MEND:
+                scanners.mend()
             if name.data in (*MISHAPS, MEND):
                 physics.link.send(operation(name.data))
+            elif name.data in scanners.names:
+                scanners.cause(name.data)
             else:
-                log.warning(f"{group}/mishap takes {', '.join(MISHAPS)} or {MEND}")
+                names = ", ".join([*MISHAPS, *scanners.names])
+                log.warning(f"{group}/mishap takes {names} or {MEND}")
 
         def on_push(wrench: Wrench) -> None:
             values = [value for v in (wrench.force, wrench.torque) for value in (v.x, v.y, v.z)]

@@ -51,6 +51,22 @@ class Simulation(WithParts):
             raise InputError(f"the cell has no switch '{name!s:.80}'. {hint}")
         self._link.set_switch(name, on)
 
+    def mishap(self, name: str, arm: str = "") -> None:
+        """`protective_stop`, `SCANNER/covered` or `SCANNER/pulled`, each until `mend`."""
+        offline = self._link.offline
+        scanners = offline.scanner_mishaps
+        if name == "protective_stop":
+            offline.robot(self.arm(arm).name).stopped_itself = True
+        elif name in scanners.names:
+            scanners.cause(name)
+        elif name == "mend":
+            scanners.mend()
+            for robot in offline.robots:
+                robot.stopped_itself = False
+        else:
+            names = ", ".join(["protective_stop", *scanners.names])
+            raise InputError(f"there is no mishap '{name!s:.80}'. Give {names} or mend")
+
     def set_input(self, signal: str, on: bool, arm: str = "") -> None:
         """Hold a digital input. Until then, DI0 follows DO0, and so on."""
         self._link.inputs[self._link.cell.view(arm).arm.name, signal] = float(on)

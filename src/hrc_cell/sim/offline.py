@@ -20,6 +20,7 @@ from hrc_cell.sim import devices
 from hrc_cell.sim.loose.parts import TICK, LooseParts
 from hrc_cell.sim.offline_robot import OfflineRobot
 from hrc_cell.sim.physics import World
+from hrc_cell.sim.scanner_mishaps import ScannerMishaps
 from hrc_cell.sim.sensors import Sensors, sweep_of
 from hrc_cell.sim.together import Together
 from hrc_cell.sim.world import build_world
@@ -52,6 +53,7 @@ class OfflineCell(OfflineRobot):
             robot.physics.find_parts = self.loose.placed if self.loose else list
         self.interlock = Interlock(cell, issuer=1)
         self.devices = devices.Devices(cell.settings)
+        self.scanner_mishaps = ScannerMishaps(cell.settings.safety.scanners)
         self.silenced: set[str] = set()
         """Scanners, "inputs", "permits", "ROBOT/permit" or "ROBOT/heartbeat" that are lost."""
         self.senses_people = True
@@ -153,10 +155,12 @@ class OfflineCell(OfflineRobot):
                 self.tell(Levels(devices.SOURCE, 0.0, list(levels), list(levels.values())))
         for scanner in settings.safety.scanners:
             in_transit = self._scans[scanner.name]
-            if self.is_due(scanner.period) and scanner.name not in self.silenced:
+            silent = scanner.name in self.silenced or self.scanner_mishaps.is_pulled(scanner)
+            if self.is_due(scanner.period) and not silent:
                 own = self.physics.controller.data.qpos
                 self._sensors.pose(self.together.qpos if self.together else own, people)
                 ranges = self._sensors.scan(scanner, settings.sim.scanner)
+                ranges = self.scanner_mishaps.seen(scanner, ranges)
                 sweep = sweep_of(scanner, settings.sim.scanner)
                 in_transit.append(Scan(scanner.name, self.time, scanner.latency, sweep, ranges))
             if in_transit and in_transit[0].stamp + scanner.latency <= self.time + 1e-9:

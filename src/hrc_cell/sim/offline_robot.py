@@ -36,6 +36,8 @@ class OfflineRobot:
         """What befalls each reading on its way to the servo."""
         self.frozen = False
         """Whether its servo does not run."""
+        self.stopped_itself = False
+        """Whether the robot is in a protective stop, and takes no command."""
         self.reason = ""
         """Why the interlock holds it back, as of its last permit."""
         self._translators: dict[str, Translator] = {}
@@ -60,7 +62,10 @@ class OfflineRobot:
             self.events.append(event)
             if isinstance(event, GoalEnded):
                 self.ended[event.goal] = event.reason
-        robot.command(servo.gate.position, servo.gate.torque)
+        if self.stopped_itself:
+            robot.stop(sim_protocol.COLLISION)
+        else:
+            robot.command(servo.gate.position, servo.gate.torque)
         servo.prepare()
 
     def heartbeat(self) -> Heartbeat:
