@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 import yaml
+from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import String
 from vision_msgs.msg import Detection3D, Detection3DArray, ObjectHypothesisWithPose
 
@@ -145,6 +146,19 @@ def test_a_live_scanner_can_be_covered_or_pulled(running, mishap, cause):
     finally:
         mishaps.publish(String(data="mend"))
     live.state_is("latched", "call safety/reset")
+
+
+def test_diagnostics_give_the_servos_rate_delay_and_load(running):
+    live, reports = running[0], []
+    name = f"{live.client.node.get_namespace()}/controller: servo"
+    keys = ("rate_hz", "latest_command_ms", "servo_cpu_percent", "controller_cpu_percent")
+
+    def keep(message):
+        ours = (status for status in message.status if status.name == name)
+        reports.extend({one.key: one.value for one in status.values} for status in ours)
+
+    live.client.watch(DiagnosticArray, "/diagnostics", LOG, keep)
+    live.until(lambda: reports and all(float(reports[-1][key]) > 0 for key in keys))
 
 
 def test_a_silent_safety_node_is_not_reported_as_a_clear_cell(running):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import psutil
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from numpy.typing import NDArray
@@ -46,6 +47,11 @@ class ArmState:
         self._events: list[dict[str, Any]] = []
         self._statuses: dict[str, tuple[str, ...]] = {}
         self._last_slot, self._cycles, self._missed = math.inf, 0, 0
+        self._since, self._answered, self._latest_command = time.monotonic(), 0, 0.0
+        self._processes = {
+            "servo": psutil.Process(servo.helper.process.pid),
+            "controller": psutil.Process(),
+        }
         self._joint_states = [
             node.create_publisher(JointState, topic, RELIABLE)
             for topic in {"joint_states", cell.joint_topic}
@@ -186,7 +192,10 @@ class ArmState:
         self._rows, self._events = [], []
         if len(rows := rows[rows[:, _SLOT] >= 0]):
             skipped = (np.diff(rows[:, _SLOT], prepend=self._last_slot) - 1).clip(0).sum()
-            late = (rows[:, _DONE] - rows[:, _DUE] > self._servo.setup.config.period).sum()
+            delays = rows[:, _DONE] - rows[:, _DUE]
+            late = (delays > self._servo.setup.config.period).sum()
+            self._latest_command = max(self._latest_command, float(delays.max()))
+            self._answered += len(rows)
             self._last_slot = rows[-1, _SLOT]
             self._cycles += len(rows) + int(skipped)
             self._missed += int(skipped + late)
@@ -194,7 +203,8 @@ class ArmState:
     def _publish_diagnostics(self, step: Step, at: Any) -> None:
         try:
             policy = processes.policy_of(self._servo.helper.process.pid)
-        except ProcessLookupError:
+            pace = self._pace()
+        except (ProcessLookupError, psutil.NoSuchProcess):
             return
         level, text = DiagnosticStatus.OK, "running"
         if not step.connected:
@@ -205,4 +215,15 @@ class ArmState:
             level, text = DiagnosticStatus.WARN, processes.REALTIME_ADVICE
         values = {"policy": policy, "cycles": self._cycles, "missed_cycles": self._missed}
         name = f"{self._node.get_fully_qualified_name()}: servo"
-        self._diagnostics.publish(convert.diagnostics(at, name, level, text, values))
+        self._diagnostics.publish(convert.diagnostics(at, name, level, text, values | pace))
+
+    def _pace(self) -> dict[str, object]:
+        """Of the time since the last call."""
+        now = time.monotonic()
+        pace: dict[str, object] = {
+            "rate_hz": round(self._answered / (now - self._since)),
+            "latest_command_ms": round(1e3 * self._latest_command, 2),
+            **{f"{name}_cpu_percent": one.cpu_percent() for name, one in self._processes.items()},
+        }
+        self._since, self._answered, self._latest_command = now, 0, 0.0
+        return pace
