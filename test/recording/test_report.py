@@ -80,6 +80,19 @@ def test_the_figures_are_those_of_single_steps(tmp_path):
     assert page.warnings == ["/arm/steps lacks 350 steps, which no figure includes"]
 
 
+@pytest.mark.parametrize(("second", "timed"), [(50, True), (60, False)])
+def test_a_stop_in_motion_is_timed_unless_steps_are_missing(tmp_path, second, timed):
+    row = np.arange(50)
+    batches = [
+        steps(0, speed_scale=row < 40, velocity__b=-0.5),
+        steps(second, latched=1, velocity__b=-0.5 * (row < 20), position__b=-0.03),
+        steps(second + 50, speed_scale=row < 10),  # This one finds the arm at rest.
+    ]
+    entries = [("/arm/steps", 0.098 + 0.1 * n, batch) for n, batch in enumerate(batches)]
+    text = Page(our_bag(tmp_path / "run", entries)).text
+    assert ("monitored 0.500 60.0 30.0" in text, text.count("monitored 0")) == (timed, timed)
+
+
 def test_the_timeline_keeps_a_short_stop_and_says_when_nothing_was_heard(tmp_path):
     states = [(time, safety("full_speed")) for time in np.arange(0, 500, 0.5)]
     states.insert(201, (100.49, safety("monitored_stop", "somebody is at (1.0, 2.0)")))

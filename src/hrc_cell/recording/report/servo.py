@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hrc_cell.recording.report.braking import Braking
 from hrc_cell.recording.report.envelope import Array
 from hrc_cell.recording.report.sheet import Chart, Figure, Reader, Section, Sheet
 from hrc_cell.recording.steps import ages_of, rows_of
@@ -38,6 +39,7 @@ class ServoSteps(Reader):
         note = "While not latched. At 0 the arm stops."
         self._lease = chart(Section.TIMING, "Lease left", "ms", note)
         self._lease.limit = (0.0, "runs out")
+        self._braking = Braking(sheet, topic)
         self._step, self._slot = math.nan, math.inf
         self._cycles = self._missed = self._unlogged = 0
 
@@ -51,6 +53,7 @@ class ServoSteps(Reader):
         log = dict(zip(message.columns, rows_of(message).T, strict=True))
         times = time - ages_of(message, received)
         self._count(log)
+        self._braking.take(times, log)
         for column, values in log.items():
             quantity, _, part = column.partition("/")
             if quantity == "wrench_fx":
@@ -70,6 +73,7 @@ class ServoSteps(Reader):
     def finish(self) -> None:
         """Add the peaks and the missed cycles."""
         sheet = self.sheet
+        self._braking.finish()
         sheet.peak_figure(self._columns["velocity"], "peak_joint_speed", "Peak joint speed")
         for force, _ in self._wrenches.values():
             sheet.peak_figure(
