@@ -219,7 +219,8 @@ def test_gains_change_with_no_step():
 
 def test_from_any_mode_to_any_other_the_arm_stays_where_it_is():
     arm = Bench("iiwa14")
-    modes = {"pose": {}, "admittance": {}, "impedance": {}, "hybrid": {"force_axes": ["z"]}}
+    modes = {"pose": {}, "twist": {}, "admittance": {}, "impedance": {}}
+    modes["hybrid"] = {"force_axes": ["z"]}
     for mode in [mode for pair in permutations(modes, 2) for mode in pair]:
         arm.mode(mode, **modes[mode]).run(0.1)
         assert arm.motion.pace == 1.0
@@ -364,3 +365,17 @@ def test_nothing_is_compiled_once_the_servo_runs():
         assert arm.run(0.6).ending
     assert [len(law.signatures) for law in laws] == before
     assert sum(before) >= 10
+
+
+@pytest.mark.parametrize("axis", range(6))
+def test_a_target_wrench_moves_a_free_tool_its_own_way(axis):
+    arm, wrench = Bench(tool=SKEWED), np.diag([10, 10, 10, 1, 1, 1.0])[axis]
+    start = arm.pose
+    moved = difference(start, arm.mode("admittance").run(0.4, wrench=wrench).pose)
+    assert moved[axis] > 0.005
+    assert np.abs(np.delete(moved, axis)).max() < 0.1 * moved[axis]
+
+
+def test_a_target_wrench_in_an_unknown_frame_is_refused():
+    with pytest.raises(InputError, match="no frame 'nowhere'"):
+        Bench().mode("admittance").run(0.1, frame="nowhere", wrench=DOWN)
