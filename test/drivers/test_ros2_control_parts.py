@@ -171,6 +171,14 @@ def test_any_state_is_refused_or_put_in_order(state):
     assert np.isfinite([taken.stamp, *taken.position, *taken.velocity]).all()
 
 
+@pytest.mark.parametrize("velocity", [[], [math.nan] * 7])
+def test_shuffled_joints_are_taken_with_a_grippers_and_without_velocities(velocity):
+    names, position = ["finger", *reversed(NAMES)], [9.0, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0]
+    state = State(100.0, names, position, velocity, [])
+    taken = JointStates(CELL, "/joint_states").take(100.0, state)
+    assert (taken.position, len(taken.velocity)) == ([0.0, 0.1, 0.2, 0.3, 0.4, 0.5], 0)
+
+
 def test_each_side_topic_must_be_there_sound_and_fresh():
     settings = {"wrench_topics": ["/w"], "speed_topic": "/s", "running_topic": "/r"}
     cell = cell_with(force={}, speed_unit="fraction", **settings)
