@@ -99,7 +99,8 @@ def test_without_a_count_a_bag_gives_only_the_shares(bag):
 
 def test_pick_and_place_counts_by_itself_through_several_runs(tmp_path):
     text = (Path(__file__).parents[2] / "msg" / "PickPlaceStatus.msg").read_text()
-    store(ros1=False).register(get_types_from_msg(text, kinds.PICK_PLACE))
+    for types in (store(), store(ros1=False)):
+        types.register(get_types_from_msg(text, kinds.PICK_PLACE))
     messages = []
     for tick, binned in enumerate([5, 6, 6, 7, 0, 1, 1, 2]):
         messages.append(("/safety/state", tick / 2, safety("full_speed")))

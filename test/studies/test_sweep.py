@@ -12,7 +12,7 @@ import yaml
 
 from hrc_cell.cli.main import main
 from hrc_cell.client import simulate
-from hrc_cell.resources import shipped_files
+from hrc_cell.resources import config_dir, shipped_files
 from hrc_cell.studies.sweep import plots
 from hrc_cell.studies.sweep.running import Sweep
 from hrc_cell.studies.sweep.store import Store
@@ -210,6 +210,19 @@ def test_a_scenario_is_swept_and_a_bad_value_fails_alone(hrc, tmp_path):
     first, bad, last = rows(Path("runs/sweep_s"))
     assert [float(row["time"]) for row in (first, last)] == pytest.approx([0.1, 0.2])
     assert (bad["status"], "duration" in bad["message"]) == ("failed", True)
+
+
+def test_a_scenarios_own_controller_is_taken_along_and_not_the_shipped_one(hrc, tmp_path):
+    text = (config_dir() / "scenarios" / "scara.xml").read_text()
+    (tmp_path / "mine.xml").write_text(text.replace("controllers/scara.py", "scara.py"))
+    (tmp_path / "controllers").mkdir()
+    (tmp_path / "controllers" / "scara.py").write_text("raise SystemExit('my own')")
+    data = {"version": 1, "scenario": "mine.xml", "vary": {"simulation.duration": [0.1]}}
+    (path := tmp_path / "s.yaml").write_text(yaml.safe_dump(data))
+    status, _, said = hrc(path)
+    assert (status, "add --yes" in said, Path("runs").exists()) == (2, True, False)
+    status, _, said = hrc(path, "--yes")
+    assert (status, "my own" in said) == (1, True)
 
 
 @pytest.mark.parametrize("name", shipped_files("studies/sweeps"))

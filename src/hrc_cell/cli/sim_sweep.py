@@ -1,7 +1,9 @@
 """`hrc sim sweep`."""
 
 import os
+import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +34,9 @@ def sweep(
     retry: Annotated[
         bool, typer.Option("--retry", help="Repeat the runs that failed, crashed or timed out.")
     ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Start a scenario's own controller without asking.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Simulate a scenario or a cell with every combination of some settings, into one table.
@@ -50,6 +55,8 @@ def sweep(
         require_dask(scheduler)
     path = file_or_example(study, "sweeps", "sweep file")
     work = Sweep(path, out or RUNS / f"sweep_{path.stem[:50]}", say)
+    if work.foreign and not yes:
+        _ask(work.foreign)
     stop = StopSignal()
     try:
         with progress() as show:
@@ -76,3 +83,12 @@ def sweep(
         say("Interrupted. The same command goes on from here.")
         raise typer.Exit(_INTERRUPTED)
     raise typer.Exit(int(counts["done"] < len(outcomes)))
+
+
+def _ask(programs: Sequence[Path]) -> None:
+    """As `hrc sim run` does, since nobody expects an XML file to run code."""
+    what = f"The scenario would start {', '.join(map(str, programs))}, with all of your rights."
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError(f"{what} If you trust it, add --yes.")
+    say(f"{what} --yes skips this question.")
+    typer.confirm("Start it?", abort=True, err=True)

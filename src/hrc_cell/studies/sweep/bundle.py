@@ -88,5 +88,7 @@ def _names_in(path: Path, data: bytes) -> Iterator[str]:
                 yield from (value, *value.split())
         elif kind == ".py":
             yield from (f"{name}.py" for name in _IMPORT.findall(decode_text(data, path, "file")))
+        elif kind == ".m":  # Each function is a file of its name.
+            yield from (f"{name}.m" for name in re.findall(r"\w+", decode_text(data, path, "file")))
         elif kind == ".obj":
             yield from _MATERIAL.findall(decode_text(data, path, "file"))

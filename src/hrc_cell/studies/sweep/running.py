@@ -44,6 +44,7 @@ class Sweep:
             self._subject.check()
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
+        self.foreign = self._subject.foreign
 
     def run(
         self,

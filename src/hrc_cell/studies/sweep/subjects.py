@@ -4,13 +4,14 @@ import math
 import os
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.files import real_path
+from hrc_cell.resources import config_dir
 from hrc_cell.settings import nearest, validate_settings
 from hrc_cell.studies.shift.settings import Shift
 from hrc_cell.studies.sweep.bundle import Bundle, below
@@ -20,19 +21,23 @@ if TYPE_CHECKING:
     from hrc_cell.cell.load import Cell
 
 ROBOT, _SHIFT, _ARGUMENTS = "robot", "shift.", "shift.arguments."
+_PROGRAM = "controller.program"
 _OF_THE_SHIFT = [_SHIFT + key for key in Shift.model_fields if key not in ("script", "arguments")]
 
 
 class Subject(ABC):
     """It holds all that a run needs, so it can be sent to another host."""
 
-    def __init__(self, study: Study, folder: Path, path: Path) -> None:
+    foreign: Sequence[Path] = ()
+    """Programs that a scenario would start, other than the shipped ones."""
+
+    def __init__(self, study: Study, folder: Path, path: Path, *more: Path) -> None:
         given = {name: [value] for name, value in study.fixed.items()} | study.axes
         texts = ((name, one) for name in given for one in given[name] if isinstance(one, str))
         # Any other absolute path may be a script's output, which must not count as a change.
         paths = (folder / one for name, one in texts if name == ROBOT or not one.startswith("/"))
         named = filter(os.path.isfile, paths)
-        self.bundle = Bundle([path, *filter(None, [study.shift.script]), *named, *study.files])
+        self.bundle = Bundle([path, *more, *named, *study.files])
         self._study, self._folder, self._path = study, folder, path
 
     def check(self) -> None:
@@ -73,7 +78,7 @@ class CellRuns(Subject):
     def __init__(self, study: Study, folder: Path) -> None:
         from hrc_cell.cell.load import cell_path
 
-        super().__init__(study, folder, cell_path(study.cell))
+        super().__init__(study, folder, cell_path(study.cell), *filter(None, [study.shift.script]))
 
     def prepare(self) -> None:
         """Load what every run needs."""
@@ -140,7 +145,14 @@ class ScenarioRuns(Subject):
     def __init__(self, study: Study, folder: Path) -> None:
         from hrc_cell.studies.scenario import load_scenario
 
-        super().__init__(study, folder, load_scenario(study.scenario).path.absolute())
+        scenario = load_scenario(study.scenario)
+        names = [scenario.program, study.fixed.get(_PROGRAM), *study.axes.get(_PROGRAM, ())]
+        # Left behind, a user's own program would silently give way to a shipped one of that name.
+        places = scenario.path.parent, scenario.path.parent / "controllers"
+        programs = [place / name for name in names if isinstance(name, str) for place in places]
+        found, shipped = list(filter(os.path.isfile, programs)), real_path(config_dir())
+        super().__init__(study, folder, scenario.path, *found)
+        self.foreign = [one for one in found if not real_path(one).is_relative_to(shipped)]
 
     def prepare(self) -> None:
         """Load what every run needs."""
