@@ -68,10 +68,27 @@ def test_a_users_pendulum_has_its_period(hrc, tmp_path):
     assert "'copy' mimics 'hinge'" in hrc("--robot p.urdf --out a.csv")[1]["error"]
 
 
+def test_a_start_that_looks_like_degrees_is_pointed_out(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for angle in ("-1.5", "-90"):
+        words = f"hrc puppet --q0 0,{angle},0,0,0,0 --duration 0.1 --out a.csv"
+        monkeypatch.setattr(sys, "argv", words.split())
+        with pytest.raises(SystemExit):
+            main()
+        assert ("not in degrees" in capsys.readouterr().err) == (angle == "-90")
+
+
 def test_either_of_yumis_arms(hrc):
     _, told = hrc("--robot yumi --arm right --duration 0.1 --integrator adaptive --out a.csv")
     assert [joint[-2:] for joint in told["joints"]] == ["_r"] * 7
     assert np.loadtxt("a.csv", delimiter=",").shape == (11, 7)
+
+
+def test_whoever_takes_rk4_on_a_light_wrist_is_sent_to_the_integrator_that_keeps_the_energy(hrc):
+    rough, fine = (hrc(f"--robot ur5 --integrator {n} --out a.csv")[1] for n in ("rk4", "adaptive"))
+    assert rough["energy_error_percent"] > 0.1 > fine["energy_error_percent"]
+    assert "--integrator adaptive" in rough["warning"]
+    assert "warning" not in fine
 
 
 def test_a_diverged_run_fails_and_does_not_pass_for_a_whole_one(hrc, tmp_path):

@@ -1,5 +1,6 @@
 """`hrc puppet`: an arm that falls, or hangs on a spring. It is a simulation, and needs no cell."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
@@ -17,8 +18,8 @@ if TYPE_CHECKING:
 
 Preset = Literal["part1a", "part1b", "part2a", "part2b", "part3a", "part3b", "all"]
 Integrator = Literal["euler", "rk4", "adaptive"]
-_NOTABLE_ERROR = 5.0
-"""% of the energy in play."""
+_NOTABLE_ERROR = {"euler": 5.0, "rk4": 0.1}
+"""% of the energy in play. Whoever leaves Euler wants the energy kept."""
 
 
 class _Files(NamedTuple):
@@ -51,7 +52,7 @@ def puppet(
     ] = None,
     rest_length: Annotated[float | None, _option("The spring's, in m. Else 0.", "L")] = None,
     integrator: Annotated[
-        Integrator | None, typer.Option(help="Else euler. adaptive is accurate at any dt.")
+        Integrator | None, typer.Option(help="Else euler. For the true motion, give adaptive.")
     ] = None,
     preset: Annotated[
         Preset | None, typer.Option(help="A case of the assignment. Other options change it.")
@@ -90,6 +91,9 @@ def puppet(
     marionette = load_marionette(first.robot, first.arm)
     for case in cases.values():
         case.check(marionette)
+    turning = zip(first.q0 or (), marionette.chain.Slist[:3].any(axis=0), strict=False)
+    if far := [angle for angle, turns in turning if turns and abs(angle) > 2 * math.pi]:
+        say(f"--q0 has {far[0]:g}, which is more than a turn. It is read in rad, not in degrees.")
     files = _files(cases, _Files(out, plot, film), folder)
     runs = {name: _run(name, case, marionette, files[name]) for name, case in cases.items()}
     failed = [name for name, run in runs.items() if run["diverged"]]
@@ -174,7 +178,11 @@ def _run(name: str, case: "Case", marionette: "Marionette", files: _Files) -> di
             f"  The energy went from {result['energy_start']:.5g} to {result['energy_end']:.5g} J. "
             f"The integrator's error is {error:.3g} % of the {run.in_play:.4g} J in play."
         )
-        if error > _NOTABLE_ERROR:
-            say("  That is not the true motion. A shorter --dt or --integrator adaptive is closer.")
+        if error > (most := _NOTABLE_ERROR.get(case.integrator, math.inf)):
+            result["warning"] = (
+                f"That is over {most:g} %, so this is not the true motion. Give --integrator "
+                "adaptive, or a shorter --dt."
+            )
+            say(f"  {result['warning']}")
     say(f"  Written: {', '.join(str(path) for path in files if path)}")
     return result | {key: path and str(path) for key, path in files._asdict().items()}
