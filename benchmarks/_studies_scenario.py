@@ -42,10 +42,10 @@ def _without_socket(scenario: Scenario, log: Log) -> float:
     return float(log.times[-1]) / took
 
 
-def _grip(outcome: Outcome) -> dict[str, float]:
+def _grip(outcome: Outcome, start: float) -> dict[str, float]:
     figures = outcome.figures
     return {
-        "lift_mm": round(1e3 * (figures["block.z.max"] - figures["block.z.min"]), 1),
+        "lift_mm": round(1e3 * (figures["block.z.max"] - start), 1),
         "most_force_n": round(figures["FORCE1.max"], 2),
     }
 
@@ -64,6 +64,7 @@ def measure() -> dict[str, Any]:
             factors[language] = round(statistics.median(run.realtime_factor for run in runs), 1)
     bare = statistics.median(_without_socket(scenario, log) for _ in range(REPEATS))
     deaf = _finished(run_scenario(load_scenario("scara", {"controller.slip_gain": 0})))
+    start = float(log.signals(["block.z"])[0][1][0])
     return {
         "scara_realtime_factor": factors["python"],
         "scara_realtime_factor_without_socket": round(bare, 1),
@@ -72,7 +73,7 @@ def measure() -> dict[str, Any]:
             "realtime_factor_with_start_up": round(whole, 1),
             "period_s": scenario.period,
             "step_s": scenario.period / scenario.substeps,
-            "with_slip_control": _grip(held),
-            "without_slip_control": _grip(deaf),
+            "with_slip_control": _grip(held, start),
+            "without_slip_control": _grip(deaf, start),
         },
     }

@@ -10,6 +10,7 @@
     <PARAMETER label="slip_gain" value="800"/>    <!-- N more for each metre that it slips -->
     <PARAMETER label="most_grip" value="15"/>     <!-- N -->
     <PARAMETER label="force_gain" value="0.5"/>
+    <PARAMETER label="release_rate" value="50"/>  <!-- N/s -->
   </CONTROLLER>
 
   <SCENE>

@@ -21,7 +21,7 @@ static hrc_link sim;
 #define DEMAND(label) (*hrc_find(&sim.inputs, label))
 
 int main(void) {
-    double targets[5] = {0}, slipped = 0;
+    double targets[5] = {0}, slipped = 0, grip = 0;
     int stage = 0;
     hrc_connect(&sim);
     while (hrc_receive(&sim)) {
@@ -32,11 +32,15 @@ int main(void) {
         targets[4] = STAGES[stage].wrist;
         for (int joint = 0; joint < 5; joint++)
             DEMAND(MOTORS[joint]) = GAIN("position_gain") * (targets[joint] - READ(ENCODERS[joint]));
-        slipped += fmax(READ("SLIP1"), READ("SLIP2")) * sim.period;
-        double grip = fmin(GAIN("first_grip") + GAIN("slip_gain") * slipped, GAIN("most_grip"));
+        if (STAGES[stage].closed) {
+            slipped += fmax(READ("SLIP1"), READ("SLIP2")) * sim.period;
+            grip = fmin(GAIN("first_grip") + GAIN("slip_gain") * slipped, GAIN("most_grip"));
+        } else { /* The grip eases, and the block slides out. */
+            grip = fmax(grip - GAIN("release_rate") * sim.period, 0);
+        }
         /* One motor closes both jaws. */
         double closing = 2 * grip + GAIN("force_gain") * (grip - READ("FORCE1"));
-        DEMAND("GRIP") = STAGES[stage].closed ? closing : -2.0;
+        DEMAND("GRIP") = grip > 0 ? closing : -2.0;
         hrc_send(&sim, 0);
     }
     return 0;

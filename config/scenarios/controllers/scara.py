@@ -12,7 +12,7 @@ STAGES = [
 ]
 
 link = Link()
-gains, start, slipped = link.parameters, None, 0.0
+gains, start, slipped, grip = link.parameters, None, 0.0, 0.0
 for time, read in link:
     start = start or read
     _, lift, wrist, closed = [stage for stage in STAGES if stage[0] <= time][-1]
@@ -21,8 +21,11 @@ for time, read in link:
         f"M{joint}": gains["position_gain"] * (target - read[f"P{joint}"])
         for joint, target in enumerate(targets)
     }
-    slipped += max(read["SLIP1"], read["SLIP2"]) * link.period
-    grip = min(gains["first_grip"] + gains["slip_gain"] * slipped, gains["most_grip"])
+    if closed:
+        slipped += max(read["SLIP1"], read["SLIP2"]) * link.period
+        grip = min(gains["first_grip"] + gains["slip_gain"] * slipped, gains["most_grip"])
+    else:  # The grip eases, and the block slides out.
+        grip = max(grip - gains["release_rate"] * link.period, 0.0)
     # One motor closes both jaws.
-    demands["GRIP"] = 2 * grip + gains["force_gain"] * (grip - read["FORCE1"]) if closed else -2.0
+    demands["GRIP"] = 2 * grip + gains["force_gain"] * (grip - read["FORCE1"]) if grip else -2.0
     link.send(demands)

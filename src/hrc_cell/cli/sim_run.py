@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,6 +15,7 @@ from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.files import check_folder, new_folder
 from hrc_cell.processes import StopSignal
+from hrc_cell.text import printable
 
 if TYPE_CHECKING:
     from hrc_cell.studies.scenario import Scenario
@@ -45,12 +47,15 @@ def run(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A new folder. By default, one in runs/.")
     ] = None,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Start the program that the file names without asking.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Simulate a scenario in lock step with a controller on a UNIX socket, and log it.
 
-    This runs the program that the file names. The status is 1 if the controller dies, hangs or
-    sends NaN, and 3 if the gate refuses a demand. The log is whole either way.
+    It asks before it starts a program that only the file names. The status is 1 if the controller
+    dies, hangs or sends NaN, and 3 if the gate refuses a demand. The log is whole either way.
     """
     from hrc_cell.studies.scenario.running import Run
 
@@ -59,6 +64,10 @@ def run(
     scenario, words = _load(file, changes or ()), _words(controller)
     check_folder(out or RUNS)
     session, folders = Run(scenario), list[Path]()
+    for remark in session.remarks():
+        say(remark)
+    if not (words or socket or yes):
+        _ask_to_start(scenario)
 
     def place() -> Path:
         folders.append(out or new_folder(RUNS, scenario.path.stem))
@@ -74,8 +83,11 @@ def run(
         stop.restore()
     status = _STATUSES[outcome.ending]
     say(f"{'hrc: ' if status else ''}{outcome.ending.capitalize()}: {outcome.message}")
-    say(f"Logged {outcome.figures['time']:g} s, at {outcome.realtime_factor:.1f} times real time.")
-    say(f"To see it: hrc sim export {shlex.quote(str(folders[0]))}")
+    if logged := outcome.figures["time"]:
+        say(f"Logged {logged:g} s, at {outcome.realtime_factor:.1f} times real time.")
+        say(f"To see it: hrc sim export {shlex.quote(str(folders[0]))}")
+    else:
+        say(f"Nothing was simulated. The run's folder is {folders[0]}.")
     if as_json:
         failure = {"error": outcome.message, "exit_status": status} if status else {}
         print_json({"folder": str(folders[0])} | asdict(outcome) | failure)
@@ -94,7 +106,8 @@ def check(
     from hrc_cell.studies.scenario.running import Run
 
     scenario = _load(file, changes or ())
-    Run(scenario)
+    for remark in Run(scenario).remarks():
+        say(remark)
     patched = {"inputs": scenario.inputs, "outputs": scenario.outputs}
     if as_json:
         print_json(
@@ -107,6 +120,7 @@ def check(
     else:
         print(f"{scenario.steps} steps of {scenario.period:g} s")
         print(f"units: {', '.join(scenario.units.values())}")
+        print(f"program: {printable(scenario.program) or 'none'}")
         for name, signals in patched.items():
             print(f"{name}: {', '.join(f'{s.label} ({s.unit})' for s in signals) or 'none'}")
 
@@ -125,10 +139,23 @@ def _load(file: str, changes: Sequence[str]) -> "Scenario":
     return scenario
 
 
+def _ask_to_start(scenario: "Scenario") -> None:
+    """Nobody who is sent an XML file expects it to run code."""
+    from hrc_cell.studies.scenario.programs import foreign_program
+
+    if not (program := foreign_program(scenario)):
+        return
+    what = f"{scenario.path.name} would start the program {program}, with all of your rights."
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError(f"{what} If you trust it, add --yes, or name it with --controller.")
+    say(f"{what} --yes skips this question.")
+    typer.confirm("Start it?", abort=True, err=True)
+
+
 def _words(controller: str) -> list[str]:
     """No shell sees them. A file's name may have spaces in it."""
     if os.path.isfile(controller):  # noqa: PTH113 (it never raises)
-        return [controller]
+        return [str(Path(controller).absolute())]  # Or else a bare name would be sought in PATH.
     try:
         return shlex.split(controller)
     except ValueError as error:

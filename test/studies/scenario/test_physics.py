@@ -5,6 +5,8 @@ import math
 import numpy as np
 import pytest
 
+from hrc_cell.studies.scenario import load_scenario
+from hrc_cell.studies.scenario.rig import Rig
 from scenarios import simulated, slider, written
 
 WEIGHT = 2 * 9.81
@@ -80,9 +82,24 @@ def test_slip_is_the_sliding_speed_and_the_slipperier_shape_decides(run, frictio
     )
     touching = np.flatnonzero(read["F"] > 0.1)[-1]
     sliding = 0 if carried else read["V"][touching] - 0.981 * 0.002 * touching
-    assert read["S"][touching] == pytest.approx(sliding, abs=0.002 if carried else 0.04)
-    assert read["F"][10:].mean() == pytest.approx(0.981, rel=0.3)
+    assert read["S"][touching] == pytest.approx(sliding, abs=0.002 if carried else 0.012)
+    assert read["F"][10:].mean() == pytest.approx(0.981, rel=0.05)
     assert not read["FAR"].any()
+
+
+def test_a_box_slides_as_far_as_coulomb_says_and_does_not_hop(tmp_path):
+    box = """<FLOOR/><TOY><POSITION x="1" z="0.02"/>
+        <BOX width="0.1" depth="0.1" length="0.04" friction="0.5"/></TOY>"""
+    text = slider('<MOTOR maxforce="99">M</MOTOR>', scene=box)
+    rig, places = Rig(load_scenario(written(tmp_path, text))), []
+    rig.advance()
+    rig.data.qvel[1] = 1.0
+    for _ in range(40):
+        rig.advance()
+        places.append(rig.data.qpos[1:4].copy())
+    x, _, z = np.array(places).T
+    assert x[-1] - 1 == pytest.approx(1 / (2 * 0.5 * 9.81), rel=0.02)
+    assert z == pytest.approx(0.02, abs=1e-4)
 
 
 @pytest.mark.parametrize("bounce", [0, 0.4, 0.7])

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import os
 import shutil
@@ -15,12 +16,13 @@ from PIL import Image
 
 from hrc_cell.cli.main import main
 from hrc_cell.errors import InputError
-from hrc_cell.studies.scenario import load_scenario, run_scenario
+from hrc_cell.studies.scenario import load_scenario, pictures, run_scenario
 from hrc_cell.studies.scenario.log import read_log
 from hrc_cell.studies.scenario.schema import shipped_folder
 from pages import blocks
 from scenarios import SI, slider, written
 
+TERMINAL = {"isatty": lambda _: True}
 SLIDER = slider(
     '<MOTOR maxforce="100">M</MOTOR>',
     '<SENSOR label="A" type="acceleration" logged="false"/><SENSOR label="SECRET" type="slip"/>',
@@ -76,6 +78,7 @@ def test_slip_tightens_the_grip_until_it_carries_the_block_which_then_falls_and_
     assert read["SLIP1"][600:640].max() < 1e-4
     assert read["P4"][640] == pytest.approx(-0.5, abs=0.01)
     assert height[640] - height[0] > 0.13
+    assert read["SLIP1"][650:670].max() > 0.1
     landing = 650 + np.argmax(np.diff(height[650:]) > 1e-3)
     assert height[landing:].max() > height[-1] + 0.015
 
@@ -85,7 +88,8 @@ def test_without_slip_control_the_jaws_slide_off_and_their_sensors_tell_how(tmp_
     assert outcome.figures["block.z.max"] < 0.25
     read = signals(tmp_path)
     rising = slice(454, 460)
-    assert read["SLIP1"][rising] == pytest.approx(0.1, rel=0.3)
+    assert read["SLIP1"][rising] == pytest.approx(0.1, rel=0.03)
+    assert read["FORCE1"][rising] == pytest.approx(1.5, rel=0.03)
 
 
 def test_the_manuals_example_lifts_a_heavier_block(capsys):
@@ -124,12 +128,14 @@ def test_the_controller_sees_what_is_patched_in_that_order_and_may_finish(tmp_pa
         ("link.send({'M': -1e300})", "sent -1e+300 for M"),
         ("link._socket.send(struct.pack('<B3d', 0, now, 1, 2))", "more than an answer of 17 bytes"),
         ("link._socket.send(struct.pack('<B2d', 0, 0, 1))", "out of step"),
+        ("link.send({'M': 0, 'N': 0})", "the patchbox's inputs are ['M'], not ['M', 'N']"),
+        ("continue", "answer the readings at 0.05 s"),
     ],
 )
 def test_a_faulty_controller_ends_the_run_with_a_whole_log(hrc, tmp_path, line, words):
     if "send(" in line:
-        line += "; continue"
-    status, out, said = hrc("run", with_controller(tmp_path, line), "--json")
+        line += "; link._file.read()"
+    status, out, said = hrc("run", with_controller(tmp_path, line), "--json", "--yes")
     result = json.loads(out)
     assert (status, result["ending"]) == (1, "failed")
     assert f"at 0.05 s, the controller {words}" in said or words in result["error"]
@@ -137,6 +143,36 @@ def test_a_faulty_controller_ends_the_run_with_a_whole_log(hrc, tmp_path, line, 
     assert read["time"] == pytest.approx(np.arange(6) / 100)
     assert read["M"].tolist() == [0.1] * 6
     assert json.loads(Path(result["folder"], "summary.json").read_text())["ending"] == "failed"
+
+
+def test_a_program_that_only_the_file_names_starts_only_with_consent(hrc, tmp_path, monkeypatch):
+    path, mark = with_controller(tmp_path, "open('started', 'w').close()"), Path("started")
+    status, _, said = hrc("run", path)
+    assert (status, "own.py" in said, "--yes" in said) == (2, True, True)
+    assert "program: own.py" in hrc("check", path)[1]
+    for answer in ("\n", "y\n"):
+        assert not mark.exists()
+        assert not Path("runs").exists()
+        monkeypatch.setattr(sys, "stdin", type("Terminal", (io.StringIO,), TERMINAL)(answer))
+        assert (hrc("run", path)[0] == 0) == (answer == "y\n")
+    assert mark.exists()
+
+
+def test_the_manuals_controller_moves_its_pendulum(hrc):
+    written(Path(), blocks("scenarios.md", "xml")[0], "pendulum.xml")
+    (code,) = blocks("scenarios.md", "py")
+    written(Path(), code, "swing.py")
+    written(Path(), f"#!{sys.executable}\n{code}", "swing").chmod(0o755)
+    for controller in ("swing.py", "swing"):
+        status, out, _ = hrc("run", "pendulum.xml", "--controller", controller, "--json")
+        assert (status, json.loads(out)["figures"]["P0.final"]) == (0, pytest.approx(0.5, abs=1e-3))
+
+
+def test_shapes_that_begin_inside_each_other_are_pointed_out(hrc):
+    assert "inside" not in hrc("check", "scara")[2]
+    assert (
+        "block begins 20 mm inside bench" in hrc("check", "scara", "--set=block.position.z=210")[2]
+    )
 
 
 def test_a_controller_that_hangs_is_killed_with_its_children(tmp_path):
@@ -200,9 +236,10 @@ def test_it_waits_for_a_controller_and_ctrl_c_leaves_a_whole_log(tmp_path):
 def test_divergence_is_reported_and_not_logged(hrc, tmp_path):
     path = with_controller(tmp_path, "link.send({'M': 1e9}); continue")
     changes = "M.mode=force", "M.maxforce=1e9", "cube.box.mass=0.001"
-    status, _, said = hrc("run", path, "-o", "run", *(f"--set={change}" for change in changes))
+    status, _, said = hrc("run", path, "--yes", "-o", "run", *(f"--set={c}" for c in changes))
     assert (status, "at 0.05 s, the physics has diverged" in said) == (1, True)
     assert len(read_log(Path("run")).rows) == 6
+    assert pictures._title(read_log(Path("run"))) == "test, simulated (failed)"
     assert not Path("MUJOCO_LOG.TXT").exists()
 
 
@@ -259,7 +296,7 @@ def test_each_robot_stands_still_with_a_hand(tmp_path, arm):
     hand = '<HAND><SPHERE radius="0.01"><POSITION z="0.15"/></SPHERE></HAND>'
     text = f"""<TEST>{SI}<SIMULATION duration="0.04"/>
         <MANIPULATOR><ARM robot={arm}><POSITION z="0.5"/></ARM>{hand}</MANIPULATOR></TEST>"""
-    controller = written(tmp_path, CONTROLLER.format("pass"), "own.py")
+    controller = written(tmp_path, CONTROLLER.format("pass").replace('"M": 0.1', ""), "own.py")
     outcome = run_scenario(load_scenario(written(tmp_path, text)), None, [str(controller)])
     speeds = [abs(value) for name, value in outcome.figures.items() if ".speed." in name]
     assert (outcome.ending, max(speeds) < 0.01) == ("finished", True)

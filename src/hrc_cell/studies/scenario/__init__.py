@@ -8,11 +8,11 @@
     its value as text, and `Scenario.path` is the file.
 
 `run_scenario(scenario, folder=None, controller=()) -> Outcome`
-    Starts the file's controller, or the command `controller` (a sequence of words), and steps until
-    either side ends the run. It prints nothing, handles no signal and leaves no process behind, so
-    any thread or process may call it. The log goes into `folder`, which must be new or empty; with
-    None it is not kept. Raises `InputError` if the run cannot begin. Whatever goes wrong later is
-    in the outcome.
+    Starts the file's controller without asking, or the command `controller` (a sequence of words),
+    and steps until either side ends the run. It prints nothing, handles no signal and leaves no
+    process behind, so any thread or process may call it. The log goes into `folder`, which must be
+    new or empty; with None it is not kept. Raises `InputError` if the run cannot begin. Whatever
+    goes wrong later is in the outcome.
 
 `Outcome`
     `ending` is "finished", "failed" (the controller or the physics), "refused" (the gate) or

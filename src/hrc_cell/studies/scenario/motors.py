@@ -58,7 +58,7 @@ class Motors:
         self._shift = self._gains * allowed[self._speeds]
         self._targets = demands[self._placed]
 
-    def apply(self, _step: float = 0.0) -> None:
+    def apply(self) -> None:
         """Set the speeds that the solver aims for."""
         if len(self._placed):
             most, rows = self._most[self._placed], self._placed_rows

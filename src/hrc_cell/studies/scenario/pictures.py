@@ -50,6 +50,21 @@ def _usual(log: Log) -> list[str]:
     return heights + [s.label for kind in ("slip", "force") for s in signals if s.kind == kind]
 
 
+def _ending(log: Log) -> tuple[str, str] | None:
+    """And its message, if the run's summary is beside the log."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        summary = json.loads(read_text(log.path.with_name(SUMMARY), 2**20, "summary"))
+        return str(summary["ending"]), str(summary["message"])
+    return None
+
+
+def _title(log: Log) -> str:
+    """A run that ended early must not pass for a whole one."""
+    ending = (_ending(log) or ("finished",))[0]
+    mark = "" if ending == "finished" else f" ({ending[:20]})"
+    return printable(f"{log.header.name}, simulated{mark}")
+
+
 def write_plot(log: Log, path: Path, labels: Sequence[str] = ()) -> None:
     """A PNG, with a panel for each quantity."""
     panels = _panels(log, labels or _usual(log))
@@ -66,9 +81,10 @@ def write_plot(log: Log, path: Path, labels: Sequence[str] = ()) -> None:
         axes.set_ylabel(f"{title} ({unit})")
         axes.grid(alpha=0.3)
         axes.margins(x=0)
-        axes.legend(loc="upper left", fontsize=8, ncols=1 + len(lines) // _MOST_LINES)
+        columns = 1 + len(lines) // _MOST_LINES
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, ncols=columns)
     rows[-1].set_xlabel("Time (s)")
-    figure.suptitle(f"{printable(log.header.name)}, simulated", parse_math=False)
+    figure.suptitle(_title(log), parse_math=False)
     figure.savefig(picture := io.BytesIO(), format="png")
     write_atomic(path, picture.getvalue())
 
@@ -82,9 +98,8 @@ def write_page(log: Log, path: Path, labels: Sequence[str] = ()) -> None:
             chart.series.setdefault(label, Envelope(duration)).extend(log.times, values)
         charts += drawing.chart(chart, duration, [])
     name, ending = escape(log.header.name), "The run left no summary, so it may have been killed."
-    with suppress(ValueError, LookupError, TypeError, RecursionError):
-        summary = json.loads(read_text(log.path.with_name(SUMMARY), 2**20, "summary"))
-        ending = f"{str(summary['ending']).capitalize()}: {summary['message']}"
+    if known := _ending(log):
+        ending = f"{known[0].capitalize()}: {known[1]}"
     source = "\n".join(map(escape, log.header.scenario.splitlines()))
     body = tag("header", tag("h1", name) + tag("p", f"Simulated. {escape(ending)}"))
     body += tag(
@@ -110,14 +125,14 @@ def write_film(
         raise InputError(f"{log.path}: the log does not fit its scenario. Run it again.")
     seen = (model.geom_group != COLLISION_GROUP) & (model.geom_type != mujoco.mjtGeom.mjGEOM_PLANE)
     solids = {int(geom): _solid(model.geom(geom)) for geom in np.flatnonzero(seen)}
-    data, frames = mujoco.MjData(model), []
+    data, frames, title = mujoco.MjData(model), [], _title(log)
     for row in film.frame_rows(log.times / speed):
         data.qpos = positions[row]
         mujoco.mj_kinematics(model, data)
         poses = np.tile(np.eye(4), (model.ngeom, 1, 1))
         poses[:, :3, :3], poses[:, :3, 3] = data.geom_xmat.reshape(-1, 3, 3), data.geom_xpos
         moved = [solid.moved(poses[geom]) for geom, solid in solids.items()]
-        frames.append(film.Frame(moved, f"{log.header.name}, simulated: {log.times[row]:.2f} s"))
+        frames.append(film.Frame(moved, f"{title}: {log.times[row]:.2f} s"))
     film.write_film(path, frames, floor=0.0 if scenario.floor else None, progress=progress)
 
 

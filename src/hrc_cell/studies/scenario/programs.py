@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hrc_cell.errors import InputError
+from hrc_cell.files import real_path
 from hrc_cell.studies.scenario.schema import shipped_folder
 from hrc_cell.studies.scenario.terms import Scenario
 
@@ -31,18 +32,8 @@ def command_for(
         if not shutil.which(first):
             raise InputError(f"the controller '{first}' is no program that can be run. Check it.")
         return list(words)
-    own = scenario.path.parent
-    folders = [
-        *([Path()] if words else []),
-        own,
-        own / "controllers",
-        shipped_folder(),
-        _harnesses(),
-    ]
-    source = next((f / first for f in folders if os.path.isfile(f / first)), None)  # noqa: PTH113
-    if source is None:
-        raise InputError(f"the controller {folders[0] / first} is missing. Check the path.")
-    tell(f"The controller is {(source := source.absolute())}.")
+    source = _found(first, [*([Path()] if words else []), *_folders(scenario)])
+    tell(f"The controller is {source}.")
     if suffix == ".py":
         return [sys.executable, "-B", str(source), *rest]
     if suffix == ".m":
@@ -57,6 +48,26 @@ def command_for(
             *rest,
         ]
     return [str(_compiled(source, scratch)), *rest]
+
+
+def foreign_program(scenario: Scenario) -> Path | None:
+    """The program that the file would start, unless it is a shipped one."""
+    if not scenario.program:
+        return None
+    source = _found(scenario.program, _folders(scenario))
+    return None if real_path(source).is_relative_to(real_path(shipped_folder())) else source
+
+
+def _folders(scenario: Scenario) -> list[Path]:
+    own = scenario.path.parent
+    return [own, own / "controllers", shipped_folder(), _harnesses()]
+
+
+def _found(name: str, folders: Sequence[Path]) -> Path:
+    for folder in folders:
+        if os.path.isfile(folder / name):  # noqa: PTH113 (it never raises)
+            return (folder / name).absolute()
+    raise InputError(f"the controller {folders[0] / name} is missing. Check the path.")
 
 
 def _harnesses() -> Path:

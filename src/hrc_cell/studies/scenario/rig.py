@@ -7,6 +7,7 @@ import numpy as np
 
 from hrc_cell.robot.frames import Array
 from hrc_cell.studies.scenario.building import Built, build
+from hrc_cell.studies.scenario.contacts import keep_sliding_contacts_down, overlaps
 from hrc_cell.studies.scenario.motors import Motors
 from hrc_cell.studies.scenario.sensors import Sensors
 from hrc_cell.studies.scenario.terms import Scenario
@@ -51,7 +52,7 @@ class Rig:
         sensors = [(sensor, names[part]) for part in parts for sensor in part.sensors]
         self._sensors = Sensors(model, data, sensors, scenario.seed)
         if self.robot:
-            self.robot.controller.loads.append(self._motors.apply)
+            self.robot.controller.loads.append(self._before_solving)
         home = self.robot.home if self.robot else np.zeros(0)
         self._joints, self._substeps = len(home), scenario.substeps
         self.demands: Array = np.concatenate([home, self._motors.idle])
@@ -60,6 +61,13 @@ class Rig:
         """Where each one's position is in `data.qpos`."""
         self.steps, self.refusal = 0, ""
         self._warnings = data.warning.number
+        labels = {name: part.label or "a link" for part, name in names.items()}
+        labels["world"] = "the floor"
+        self.overlaps = [
+            (labels.get(first, first), labels.get(second, second), depth)
+            for (first, second), depth in overlaps(model, data).items()
+        ]
+        """What begins inside what, and how deep in m."""
 
     def read(self) -> Array:
         """A named robot's first reading is exact, since its demands must start from there."""
@@ -76,7 +84,7 @@ class Rig:
         own = self.demands[self._joints :]
         if self.robot is None:
             self._motors.demand(own)
-            model, data, apply = self.model, self.data, self._motors.apply
+            model, data, apply = self.model, self.data, self._before_solving
             for _ in range(self._substeps):
                 mujoco.mj_step1(model, data)
                 apply()
@@ -87,6 +95,10 @@ class Rig:
         self.refusal = self.refusal or violation
         self._motors.demand(np.where(self._motors.moves_on, 0.0, own) if self.refusal else own)
         self.robot.advance(self._sensors.feel)
+
+    def _before_solving(self, _step: float = 0.0) -> None:
+        self._motors.apply()
+        keep_sliding_contacts_down(self.model, self.data)
 
     @property
     def trouble(self) -> str:

@@ -24,6 +24,7 @@ from hrc_cell.studies.scenario.terms import Scenario
 
 _TIME_TO_CONNECT = 60.0
 _TIME_TO_BRAKE = 10.0
+_MOST_REMARKS = 5
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,14 @@ class Run:
         self._has_ended = False
         self._readings = self._rig.read()
         self._unwritten, self._began, self._ended = True, 0.0, 0.0
+
+    def remarks(self) -> list[str]:
+        """What is allowed in a scenario, and is seldom meant."""
+        return [
+            f"{second} begins {1e3 * depth:.3g} mm inside {first}, and will be pushed out. "
+            "A shape's place is that of its centre."
+            for first, second, depth in self._rig.overlaps[:_MOST_REMARKS]
+        ]
 
     def go(
         self,

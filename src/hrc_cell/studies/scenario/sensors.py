@@ -32,7 +32,7 @@ class Sensors:
         self._random = np.random.default_rng([seed, 1]) if self._noise.any() else None
 
     def feel(self) -> None:
-        """After each step. A sliding contact chatters, so one sample in a period would mislead."""
+        """After each step, since one sample in a period would miss a brief touch."""
         data, patches = self._data, self._patches
         self._steps += 1
         if not (patches and data.ncon):
