@@ -60,7 +60,7 @@ class Judge:
             damping = (0.1 * error @ error + 1e-12) * np.eye(len(lower))
             step = np.linalg.solve(jacobian.T @ jacobian + damping, error @ jacobian)
             q[span] = (q[span] + step).clip(lower, upper)
-        return q[span]
+        return np.asarray(q[span])
 
 
 def _within(error: Array) -> bool:
@@ -81,7 +81,7 @@ def posture(kind: str, random: np.random.Generator) -> Array:
         q = np.where(abductions, q * random.integers(2), random.uniform(Hand.lower, 0.0))
     elif kind == "at_limits":
         q = np.choose(random.integers(4, size=24), [q, Hand.lower, Hand.upper, np.zeros(24)])
-    return q
+    return np.asarray(q)
 
 
 def solved(

@@ -8,7 +8,8 @@ from scipy.optimize import linprog
 from scipy.spatial.transform import Rotation
 
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.grasping import Contact, Ellipsoid, Grasp, Transmission, quality
+from hrc_cell.grasping import Contact, Grasp, Transmission, quality
+from hrc_cell.grasping.transmission import Ellipsoid
 
 
 def ring(degrees, axes=3, radius=0.05, **contact):

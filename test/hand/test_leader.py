@@ -90,7 +90,7 @@ def test_a_device_feels_the_fingertips_and_a_glove_until_that_falls_silent():
 
 
 def closing(hand, *, caught_up):
-    """A leader that stands just above the solids, and a glove that is a fist. Returns the greatest forces."""
+    """The greatest forces, just above the solids and with a glove that is a fist."""
     partner, fist = HandPartner(hand, 0.005), reconstruct([0.4, -0.3, 1.5, 0, 1.5, 1.5, 1.5, 0], 2)
     most, supplied = np.zeros(5), 0.0
     partner.step(np.array([0, 0, 0.016]), np.eye(3), STILL)

@@ -42,9 +42,11 @@ def test_a_picture_that_was_logged_with_the_first_ranking_keeps_its_order():
     assert log.ranking_of(event) == surveyor.ranking == 2
     with pytest.raises(InputError, match="release that recorded"):
         log.ranking_of(event | {"ranking": 3})
+    (today,) = surveyor.survey(picture, boxes, OVER).found
     del event["ranking"]
     surveyor.ranking = log.ranking_of(event)
     (one,) = surveyor.survey(picture, boxes, OVER).found
+    assert log.given(0, [one]) != log.given(0, [today])
     merits = [merit(hold, 1) for hold in one.holds]
     assert merits == sorted(merits, reverse=True)
     slipping = hold(0.3, slants=(-40, 40))._replace(contacts=((0.3, -0.1), (0.3, 0.9)))

@@ -33,11 +33,11 @@ def urdf(
     as_json: JsonOption = False,
 ) -> None:
     """Write the hand as a URDF, with inertias and its fingertips' shapes."""
-    from hrc_cell.mechanisms.hand import Hand
+    from hrc_cell.mechanisms.hand.model import hand_of
 
     check_files([out], hand=hand, overwrite=overwrite)
     size = hand_file(hand, length).size
-    write_atomic(out, Hand.of(size).urdf().encode())
+    write_atomic(out, hand_of(size).urdf().encode())
     result = {"urdf": str(out), "length_m": size.length}
     finish(f"A hand of {1e3 * size.length:g} mm is in {out}.", result, as_json=as_json)
 
@@ -108,10 +108,11 @@ def tips(
     """Forward kinematics: write each fingertip's pose, in the palm's frame."""
     import numpy as np
 
-    from hrc_cell.mechanisms.hand import FINGERS, Hand, tables
+    from hrc_cell.mechanisms.hand import FINGERS, tables
+    from hrc_cell.mechanisms.hand.model import hand_of
 
     check_files([out], postures, hand=hand, overwrite=overwrite)
-    model = Hand.of(hand_file(hand, length).size)
+    model = hand_of(hand_file(hand, length).size)
     (times, q), _ = tables.read_postures(postures)
     rows = tables.pose_rows(np.array([model.tips(row) for row in q]))
     tables.write_columns(out, times, tables.pose_columns(FINGERS), rows)
@@ -133,13 +134,14 @@ def solve(
     """Inverse kinematics: write the joints for fingertips' poses. Other fingers stay straight."""
     import numpy as np
 
-    from hrc_cell.mechanisms.hand import FINGERS, JOINTS, Hand, tables
+    from hrc_cell.mechanisms.hand import FINGERS, JOINTS, tables
     from hrc_cell.mechanisms.hand.anatomy import SPANS
+    from hrc_cell.mechanisms.hand.model import hand_of
 
     if not 1e-9 <= tolerance <= 0.1:
         raise InputError(f"--tolerance is {tolerance:g}. Give 1e-9 to 0.1 m.")
     check_files([out], poses, hand=hand, overwrite=overwrite)
-    model = Hand.of(hand_file(hand, length).size)
+    model = hand_of(hand_file(hand, length).size)
     fingers, (times, wanted) = tables.read_tips(poses)
     q = np.zeros((len(wanted), len(JOINTS)))
     for row, given in enumerate(wanted):

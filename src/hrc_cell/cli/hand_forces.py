@@ -211,6 +211,9 @@ def grasp(
         forces, refusal = [], f"{file}: {error}"
     pairs = zip(one.contacts, forces, strict=False)
     result["contact_wrenches"] = wrenches = [(c.basis @ force).tolist() for c, force in pairs]
+    if wrenches:
+        parts = "fx fy fz tx ty tz" if len(load) == 6 else "fx fy t"
+        lines.append(f"{'in N and N m':<22}" + " ".join(f"{part:>9}" for part in parts.split()))
     for number, wrench in enumerate(wrenches):
         lines.append(f"contact {number:<14}" + " ".join(f"{round(v, 9) + 0:9.4g}" for v in wrench))
     if not as_json:

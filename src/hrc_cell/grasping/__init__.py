@@ -2,7 +2,7 @@
 
 from hrc_cell.grasping.contacts import Contact
 from hrc_cell.grasping.grasp import Grasp
-from hrc_cell.grasping.measures import Quality, quality
-from hrc_cell.grasping.transmission import Dexterity, Ellipsoid, Transmission
+from hrc_cell.grasping.measures import quality
+from hrc_cell.grasping.transmission import Transmission
 
-__all__ = ["Contact", "Dexterity", "Ellipsoid", "Grasp", "Quality", "Transmission", "quality"]
+__all__ = ["Contact", "Grasp", "Transmission", "quality"]

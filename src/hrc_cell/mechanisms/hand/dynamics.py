@@ -16,7 +16,7 @@ from hrc_cell.mechanisms.hand.assembly import assemble
 from hrc_cell.mechanisms.hand.distances import DEPTH, NORMAL, POINT
 from hrc_cell.mechanisms.hand.elements import Load, SpringDamper, TimoshenkoBeam, moved_to
 from hrc_cell.mechanisms.hand.hand_file import HandFile
-from hrc_cell.mechanisms.hand.model import Hand
+from hrc_cell.mechanisms.hand.model import hand_of
 from hrc_cell.mechanisms.hand.touching import Surroundings, bones
 from hrc_cell.passivity.checks import vector
 from hrc_cell.robot.frames import Array
@@ -43,7 +43,7 @@ class Mechanism:
     """
 
     def __init__(self, file: HandFile, posture: ArrayLike = (0.0,) * 24) -> None:
-        self.file, self.hand = file, Hand.of(file.size)
+        self.file, self.hand = file, hand_of(file.size)
         self.model, self.places = assemble(file, self.hand)
         self._data = self.model.createData()
         self.hand_q = np.array([self.places[link].position for link in LINKS])

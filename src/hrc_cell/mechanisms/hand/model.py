@@ -47,11 +47,6 @@ class Hand:
             for root, span in zip(self.roots, SPANS, strict=True)
         ]
 
-    @classmethod
-    def of(cls, size: HandSize) -> "Hand":
-        """From the group of a file."""
-        return cls(**size.model_dump())
-
     def frames(self, q: ArrayLike) -> Array:
         """`palm_T_link` of the link after each joint, and then of the five tips."""
         frames = np.empty((29, 4, 4))
@@ -119,11 +114,16 @@ class Hand:
 
         def errors(joints: Array) -> Array:
             q[span] = joints
-            off = self.tips(q)[finger] - pose
-            return np.append(off[:3, 3], chains.LEVER / math.sqrt(2) * off[:3, :3]) / _EXACT
+            off = (self.tips(q)[finger] - pose) / _EXACT
+            return np.asarray(np.append(off[:3, 3], chains.LEVER / math.sqrt(2) * off[:3, :3]))
 
         best = least_squares(errors, start, bounds=(LOWER[span], UPPER[span]), max_nfev=50)
         return best.x, _EXACT * max(math.hypot(*best.fun[:3]), math.hypot(*best.fun[3:]))
+
+
+def hand_of(size: HandSize) -> Hand:
+    """From the group of a file."""
+    return Hand(**size.model_dump())
 
 
 def _roots(scales: tuple[float, float, float]) -> Array:

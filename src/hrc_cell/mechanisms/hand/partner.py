@@ -21,7 +21,7 @@ from hrc_cell.mechanisms.hand import distances
 from hrc_cell.mechanisms.hand.anatomy import FINGERS, FIRSTS, LOWER, UPPER
 from hrc_cell.mechanisms.hand.body import hand_shapes, shape_of
 from hrc_cell.mechanisms.hand.constraints import reconstruct
-from hrc_cell.mechanisms.hand.model import Hand
+from hrc_cell.mechanisms.hand.model import Hand, hand_of
 from hrc_cell.mechanisms.hand.touching import Surroundings, bones
 from hrc_cell.robot.frames import Array, transform
 from hrc_cell.robot.tree import Shape
@@ -69,7 +69,7 @@ def setup_of(settings: VirtualHand) -> Setup:
 @lru_cache(maxsize=8)
 def _setup(written: str) -> Setup:
     settings = VirtualHand.model_validate_json(written)
-    hand, pose = Hand.of(settings.size), settings.pose.matrix
+    hand, pose = hand_of(settings.size), settings.pose.matrix
     surroundings, q = Surroundings(hand, settings.solids), reconstruct(settings.posture, 2)
     found = surroundings.touch(bones(pose @ hand.frames(q)), surroundings.planes())
     depths = found[..., distances.DEPTH]
