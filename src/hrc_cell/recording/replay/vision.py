@@ -41,6 +41,7 @@ class VisionReplay(Core):
         looker = self._looker(Path(event["model"]), str(event["digest"]))
         try:
             picture, pose = log.picture_of(event)
+            looker.surveyor.ranking = log.ranking_of(event)
         except InputError as error:
             raise MissingInputError(str(error)) from error
         boxes = [
