@@ -91,8 +91,8 @@ def puppet(
     marionette = load_marionette(first.robot, first.arm)
     for case in cases.values():
         case.check(marionette)
-    turning = zip(first.q0 or (), marionette.chain.Slist[:3].any(axis=0), strict=False)
-    if far := [angle for angle, turns in turning if turns and abs(angle) > 2 * math.pi]:
+    turning = zip(first.q0 or (), marionette.chain.Slist[:3].T, strict=False)
+    if far := [angle for angle, axis in turning if axis.any() and abs(angle) > 2 * math.pi]:
         say(f"--q0 has {far[0]:g}, which is more than a turn. It is read in rad, not in degrees.")
     files = _files(cases, _Files(out, plot, film), folder)
     runs = {name: _run(name, case, marionette, files[name]) for name, case in cases.items()}
