@@ -7,4 +7,4 @@ float64[] packet    # For the other side.
 float64[] position  # These four are as in TeleopState.
 float64[] wrench
 float64[] energies
-float64[] places
+float64[] places    # Then a haptic scene's readout.

@@ -21,4 +21,7 @@ float64 work             # Taken in from the hand or the arm on this side.
 float64 energy_sent      # To the other side.
 float64 energy_received  # From it.
 float64 energy_reserve   # What this side may still give out. Of a virtual world: what it stores.
-geometry_msgs/Point[] places  # The centre of each of the virtual world's soft objects.
+# The centre of each of the virtual world's soft objects. Then, for the views, a haptic scene's four
+# points (probe, lesson's start, guide, load), and last 15 that hold a hand's wrist, rotation vector,
+# 24 joints and five forces. With a scene or a hand and no follower, energy_reserve is the guard's.
+geometry_msgs/Point[] places
