@@ -18,7 +18,7 @@ teleop:
     lesson: {kind: maze}
 
 fixtures:
-  - {name: bench, size: [1.6, 0.8, 0.8], pose: {xyz: [0.4, 0, 0.4]}}
+  - {name: bench, size: [1.6, 1.0, 0.8], pose: {xyz: [0.4, 0, 0.4]}}
   - {name: fence_back, size: [4.6, 0.04, 2.4], pose: {xyz: [0.2, 2.0, 1.2]}, colour: &fence [0.9, 0.75, 0.1, 0.2]}
   - {name: fence_left, size: [0.04, 7.3, 2.4], pose: {xyz: [-2.1, -1.65, 1.2]}, colour: *fence}
   - {name: fence_right, size: [0.04, 7.3, 2.4], pose: {xyz: [2.5, -1.65, 1.2]}, colour: *fence}

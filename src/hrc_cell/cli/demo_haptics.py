@@ -48,8 +48,8 @@ def haptics(
         runs, ways = haptics_lesson.simulated(maze, list(CURRICULA), 1, [seed], show)
     result |= _judged(rows, reason) | {"guidance": haptics_lesson.document(runs)}
     summary = result["message"] or (
-        "The real pad pushed back with {real_force_n:.1f} N and the replayed one with "
-        "{virtual_force_n:.1f} N.".format(**result)
+        "The hand felt {real_force_n:.1f} N of the real pad, through the coupling's spring, and "
+        "{virtual_force_n:.1f} N of the replayed one.".format(**result)
     )
     layout = [["normal", "shear"], ["blend", "blend"]]
     figure, plots = pictures.canvas(f"Simulated. {summary}", layout, (11, 7.5))

@@ -51,7 +51,7 @@ def draw_blend(plot: Any, rows: Array) -> None:
         time, 0, 1, warning >= 0, color="#f6d5d5", transform=plot.get_xaxis_transform(), label="cue"
     )
     plot.set(xlabel="time (s)", ylabel="force (N)", title="Blending")
-    plot.legend(loc="upper right", fontsize=8)
+    plot.legend(loc="upper left", fontsize=8)
     other = plot.twinx()
     other.plot(time, alpha, _GREEN, linestyle="--")
     other.set_ylim(-0.05, 1.6)
