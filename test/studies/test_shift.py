@@ -12,6 +12,7 @@ from hrc_cell.resources import shipped_files
 from hrc_cell.studies.economics.comparison import compare
 from hrc_cell.studies.shift.recorded import Recorded, read_shift
 from hrc_cell.studies.shift.settings import Shift
+from hrc_cell.studies.shift.simulated import simulate_shift
 from hrc_cell.studies.shift.tally import Cycle, measure, mode_of
 from pages import blocks
 
@@ -120,6 +121,27 @@ def test_pick_and_place_counts_by_itself_through_several_runs(tmp_path):
 def test_a_bag_that_does_not_fit_is_refused(bag, given, words):
     with pytest.raises(InputError, match=words):
         read_shift(Recorded(bag=bag, **given))
+
+
+FENCED = """version: 1
+arms: [{robot: kr6, base: {xyz: [0, 0, 0.75]}}]
+safety: {curtains: [{name: door, line: [[-3, -3], [3, -3]]}]}
+sim: {visitor: {route: [[0, -3.8], [0, -2.6]], stay: 0.5}}
+"""
+
+
+def test_a_person_who_walks_in_through_a_curtain_resets_the_cell_on_leaving():
+    worked = simulate_shift(FENCED, Shift(away=1, dwell=0))
+    assert (worked.stops, worked.collisions) == (1, 0)
+    assert 1 < worked.measured.seconds["full_speed"] < 1.8
+    assert 1.8 < worked.measured.seconds["stopped"] < 3
+    assert worked.measured.workpieces > 0
+
+
+def test_without_visits_nobody_comes():
+    worked = simulate_shift(FENCED, Shift(away=1, dwell=0, visits=0))
+    assert (worked.stops, worked.measured.shares["full_speed"]) == (0, 1)
+    assert worked.measured.duration == pytest.approx(1, abs=0.02)
 
 
 def test_the_manuals_examples_fit_the_schema():

@@ -97,7 +97,7 @@ def done(tmp_path_factory):
 def test_no_mishap_ends_the_sweep_and_no_run_reaches_a_robot(done):
     first, crashed, raised, connected, pressed, last = table = rows(done.folder)
     assert [row["status"] for row in table] == ["done", "crashed", *["failed"] * 3, "done"]
-    assert "nobody resets it: button" in pressed["message"]
+    assert " s: button" in pressed["message"]
     assert [float(row["cycle_time_s"]) for row in (first, last)] == pytest.approx([0.25, 0.5], 0.05)
     assert (first["script.simulated"], float(first["script.post"])) == ("1.0", pytest.approx(0.2))
     assert "signal 9" in crashed["message"]
@@ -223,6 +223,18 @@ def test_a_scenarios_own_controller_is_taken_along_and_not_the_shipped_one(hrc, 
     assert (status, "add --yes" in said, Path("runs").exists()) == (2, True, False)
     status, _, said = hrc(path, "--yes")
     assert (status, "my own" in said) == (1, True)
+
+
+def test_a_c_controller_beside_the_sweep_file_drives_a_shipped_scenario(hrc, tmp_path):
+    shutil.copy(config_dir() / "scenarios" / "controllers" / "scara.c", "mine.c")
+    data = {"version": 1, "scenario": "scara", "fixed": {"simulation.duration": 0.3}}
+    data |= {"vary": {"controller.program": ["controllers/scara.py", "mine.c"]}, "plot": ["P0.min"]}
+    Path("s.yaml").write_text(yaml.safe_dump(data))
+    assert "mine.c, with all of your rights" in hrc("s.yaml")[2]
+    assert hrc("s.yaml", "--yes", "--workers", 1)[0] == 0
+    shipped, own = (float(row["P0.min"]) for row in rows(Path("runs/sweep_s")))
+    assert own == pytest.approx(shipped, rel=1e-6)
+    assert own < -1e-5
 
 
 @pytest.mark.parametrize("name", shipped_files("studies/sweeps"))

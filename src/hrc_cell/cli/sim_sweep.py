@@ -63,7 +63,7 @@ def sweep(
             work.run(
                 scheduler or workers or len(os.sched_getaffinity(0)),
                 retry=retry,
-                progress=lambda share: show(f"{len(work.runs)} runs", share),
+                progress=lambda share: show(f"Sweep of {len(work.runs)}", share),
                 interrupted=lambda: stop.received,
             )
     finally:

@@ -25,7 +25,7 @@ class Worked(NamedTuple):
 
     measured: Measured
     stops: int
-    """Monitored stops."""
+    """Monitored ones, and those for a person who has walked in through a curtain."""
     collisions: int
     """By the simulator's ground truth."""
     own: dict[str, float]
@@ -42,9 +42,9 @@ def simulate_shift(cell_file: str, shift: Shift) -> Worked:
             except StoppedError:
                 cause = cell.safety().reason.partition("; ")[0]
                 raise StoppedError(
-                    f"the simulated cell latched after {cell.time:.1f} s, and in a shift nobody "
-                    f"resets it: {cause}. If the person has caused that, give another 'route', or "
-                    "'visits: 0'."
+                    f"the simulated cell latched after {cell.time:.1f} s: {cause}. In a shift, "
+                    "only a curtain that the person has walked through is reset, and a script must "
+                    "then call wait_for_reset(). Give another 'route', or 'visits: 0'."
                 ) from None
 
 
@@ -59,7 +59,7 @@ class _Foreman:
         self._seconds: dict[str, float] = defaultdict(float)
         self._own: dict[str, list[float]] = defaultdict(list)
         self._noted, self._mode = cell.time, ""
-        self._stops, self._over = 0, False
+        self._stops, self._over, self._is_visiting = 0, False, False
         self._job = cell.start(self._repeat)
 
     def work(self) -> Worked:
@@ -69,6 +69,7 @@ class _Foreman:
             self._spend(shift.away)
         for _ in range(shift.visits):
             self._spend(shift.away + (route[0].stay if route else 0.0))
+            self._is_visiting = True
             walked: list[tuple[float, float]] = [halt.at for halt in route[:1]]
             for halt in route[1:]:
                 walked.append(halt.at)
@@ -78,6 +79,10 @@ class _Foreman:
                     walked = [halt.at]
             if route:
                 self._walk([halt.at for halt in reversed(route)], speed)
+            if self._has_walked_in():
+                cell.reset()
+                self._note()
+            self._is_visiting = False
         self._over = True
         self._spend(_LONGEST_CYCLE)
         if not self._job.done:
@@ -111,12 +116,21 @@ class _Foreman:
 
         def has_passed() -> bool:
             self._note()
+            if self._cell.safety().state == "latched" and not self._has_walked_in():
+                return True
             return self._job.done or self._cell.time >= end - 1e-9
 
         self._cell.wait_until(has_passed)
         if self._job.done:
             self._job.result()
-        self._cell.require_no_stop()
+        if not self._has_walked_in():
+            self._cell.require_no_stop()
+
+    def _has_walked_in(self) -> bool:
+        """Whether the person has latched the cell at a curtain, and will reset it on leaving."""
+        safety, curtains = self._cell.safety(), self._cell.settings.safety.curtains
+        broken = tuple(f"{curtain.name} is broken" for curtain in curtains)
+        return self._is_visiting and safety.state == "latched" and safety.reason.startswith(broken)
 
     def _note(self) -> None:
         safety, now = self._cell.safety(), self._cell.time

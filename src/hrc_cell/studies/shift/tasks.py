@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hrc_cell.client import Cell, Line, Pose, Speed
-from hrc_cell.errors import InputError, NoPathError
+from hrc_cell.errors import InputError, NoPathError, StoppedError
 from hrc_cell.files import read_bytes
 from hrc_cell.settings import MAX_FILE_BYTES
 from hrc_cell.studies.shift.settings import Shift
@@ -29,16 +29,19 @@ def task_of(shift: Shift, cell: Cell) -> Callable[[], object]:
     arm.speed = Speed(shift.speed, _TURN, shift.acceleration)
     goals = [one if isinstance(one, str) else Pose(one.xyz, one.rpy) for one in shift.poses]
     moves: list[Callable[[], None]] = [partial(arm.move, goal) for goal in goals]
+    rests = moves  # What is left of each after a reset.
     if goals:
         moves[-1]()
     else:
         here = arm.pose()
         there = here.shifted(y=_SPAN)
-        moves = [partial(arm.move_blended, _hop(*ends)) for ends in ((here, there), (there, here))]
+        hops = _hop(here, there), _hop(there, here)
+        moves = [partial(arm.move_blended, hop) for hop in hops]
+        rests = [partial(arm.move_blended, hop[1:]) for hop in hops]
 
     def cycle() -> None:
-        for move in moves:
-            _when_open(cell, move)
+        for move, rest in zip(moves, rests, strict=True):
+            _through_resets(cell, move, rest)
             cell.sleep(shift.dwell)
 
     return cycle
@@ -46,6 +49,18 @@ def task_of(shift: Shift, cell: Cell) -> Callable[[], object]:
 
 def _hop(start: Pose, end: Pose) -> list[Line]:
     return [*(Line(pose.shifted(z=_LIFT), blend=0.8 * _LIFT) for pose in (start, end)), Line(end)]
+
+
+def _through_resets(cell: Cell, move: Callable[[], None], rest: Callable[[], None]) -> None:
+    """A latch discards the goal, and a task would give it again after the reset."""
+    while True:
+        try:
+            _when_open(cell, move)
+        except StoppedError:
+            cell.wait_for_reset()
+            move = rest
+        else:
+            return
 
 
 def _when_open(cell: Cell, move: Callable[[], None]) -> None:

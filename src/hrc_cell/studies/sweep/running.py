@@ -90,7 +90,7 @@ class Sweep:
         for index in left:
             backend.submit(self.runs[index], partial(arrive, index))
         waiting = len(left)
-        while waiting and not interrupted():
+        while waiting and not (interrupted() and ended.empty()):  # What has ended is kept.
             progress(1 - waiting / len(self.runs))
             with suppress(queue.Empty):
                 index, get = ended.get(timeout=_POLL)

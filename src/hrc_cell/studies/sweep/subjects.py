@@ -115,7 +115,7 @@ class CellRuns(Subject):
             "cycles_per_hour": 3600 * measured.workpieces / measured.duration,
             **{f"share.{mode}": share for mode, share in measured.shares.items()},
             **{f"cycle_time_s.{mode}": 1 / rate for mode, rate in measured.rates.items() if rate},
-            "monitored_stops": worked.stops,
+            "stops": worked.stops,
             "collisions": worked.collisions,
             "shift_s": measured.duration,
             **{f"script.{name}": value for name, value in worked.own.items()},
@@ -146,11 +146,17 @@ class ScenarioRuns(Subject):
         from hrc_cell.studies.scenario import load_scenario
 
         scenario = load_scenario(study.scenario)
-        names = [scenario.program, study.fixed.get(_PROGRAM), *study.axes.get(_PROGRAM, ())]
+        given = [study.fixed.get(_PROGRAM), *study.axes.get(_PROGRAM, ())]
+        beside = {name: folder / name for name in given if isinstance(name, str)}
+        there = set(filter(os.path.isfile, beside.values()))
+        self._beside = {name: path for name, path in beside.items() if path in there}
+        """Programs that the sweep file names count from its folder first."""
+        names = [scenario.program, *(n for n in beside if n not in self._beside)]
         # Left behind, a user's own program would silently give way to a shipped one of that name.
         places = scenario.path.parent, scenario.path.parent / "controllers"
         programs = [place / name for name in names if isinstance(name, str) for place in places]
-        found, shipped = list(filter(os.path.isfile, programs)), real_path(config_dir())
+        found = [*filter(os.path.isfile, programs), *self._beside.values()]
+        shipped = real_path(config_dir())
         super().__init__(study, folder, scenario.path, *found)
         self.foreign = [one for one in found if not real_path(one).is_relative_to(shipped)]
 
@@ -173,7 +179,12 @@ class ScenarioRuns(Subject):
         from hrc_cell.studies.scenario import load_scenario, run_scenario
 
         texts = {k: " ".join(map(str, v)) if isinstance(v, list) else v for k, v in values.items()}
-        outcome = run_scenario(load_scenario(below(root, self._path), texts))
+        controller = []
+        if own := self._beside.get(str(values.get(_PROGRAM))):
+            controller = [str(below(root, own))]
+            del texts[_PROGRAM]
+        scenario = load_scenario(below(root, self._path), texts)
+        outcome = run_scenario(scenario, controller=controller)
         if outcome.ending != "finished":
             raise HrcError(f"{outcome.ending}: {outcome.message}")
         return dict(outcome.figures)
