@@ -12,9 +12,10 @@ from cells import changed
 from hrc_cell.cli.main import main
 from hrc_cell.resources import shipped_files
 from hrc_cell.safety.fleet import Fleet
-from hrc_cell.studies.economics import model, picture
+from hrc_cell.studies.economics import model, picture, words
 from hrc_cell.studies.economics.comparison import compare
 from hrc_cell.studies.economics.document import document
+from hrc_cell.studies.shift.tally import Measured
 
 EXAMPLES = shipped_files("studies/economics")
 NO_CELLS = dict.fromkeys(
@@ -139,6 +140,57 @@ def test_nobody_earns_from_workpieces_that_are_not_wanted(worked):
     assert result.cash_in == pytest.approx(30 * (1000 - result.labour_hours))
 
 
+def test_a_robot_never_earns_by_making_less_than_is_made_today(tmp_path):
+    """With no value on a workpiece, a robot ten times too slow would release nearly all labour."""
+    slow = {"full_speed": 330, "separation": 400}
+    changes = {"analysis__production__value_per_workpiece": 0}
+    changes |= {"planning__industrial__cycle_times": slow, "planning__industrial__investment": 5e4}
+    comparison = compare(edited(tmp_path, **NO_CELLS, **changes))
+    result = comparison.results["industrial"]
+    assert result.labour_release > 0.7
+    assert result.cash_in == pytest.approx(0.3 * result.output - 30 * result.labour_hours)
+    assert result.net_present_value < 0
+    assert any("fewer than are made today" in note for note in comparison.notes)
+
+
+def test_a_verdict_says_when_it_rests_on_an_estimate(worked, tmp_path):
+    """With 10 + 3 x 40 s, the cobot makes 0.0375 + 0.0025 + 0.15 / 130 workpieces a second."""
+    assert (worked.rival, list(worked.cautious_values)) == (None, ["cobot"])
+    assert worked.cautious_values["cobot"] == pytest.approx(71_160, abs=1)
+    comparison = compare(edited(tmp_path, **NO_CELLS, planning__cobot__investment=85_000))
+    assert (comparison.best, comparison.rival) == ("cobot", "industrial")
+    assert "The industrial robot has 97,279." in words.verdict(comparison)
+    assert "the industrial robot may well be better" in words.verdict(comparison)
+
+
+def test_a_payback_after_the_years_of_use_is_marked(tmp_path):
+    comparison = compare(edited(tmp_path, **NO_CELLS, planning__years=2))
+    assert ["Payback (years)", "", "2.09 (after its use)", "2.16 (after its use)"] in words.table(
+        comparison
+    )
+    assert words.payback(comparison, "cobot").startswith("does not pay back")
+
+
+def test_a_slowed_cycle_that_is_the_faster_one_gets_a_note(tmp_path):
+    path = edited(tmp_path, **NO_CELLS, planning__industrial__cycle_times__separation=5)
+    assert any("ET_SSM is shorter than ET_FS" in note for note in compare(path).notes)
+
+
+def test_the_stand_in_cycle_of_a_shift_without_poses_is_not_taken_for_the_task(
+    tmp_path, monkeypatch
+):
+    seconds = {"full_speed": 8, "separation": 2, "collaborative": 0, "stopped": 0}
+    measured = Measured(seconds, 9, {"full_speed": 1, "separation": 0.5})
+    monkeypatch.setattr(
+        "hrc_cell.studies.economics.comparison.simulate_all", lambda *_: {"industrial": measured}
+    )
+    path = edited(tmp_path, "packing_simulated", planning__shift={}, planning__cobot={})
+    comparison = compare(path)
+    assert not comparison.results
+    assert "planning.shift.poses" in [gap.key for gap in comparison.gaps]
+    assert any("no 'route'" in note for note in comparison.notes)
+
+
 def test_a_robot_that_never_moves_makes_nothing(hrc, tmp_path):
     path = edited(tmp_path, **NO_CELLS, planning__interaction={"share": 1, "close": 1})
     status, out, _ = hrc(path, "--json")
@@ -167,9 +219,11 @@ def test_sharp_edges_rule_the_cobot_out_however_cheap(hrc, tmp_path):
     assert cobot["net_present_value"] > result["options"]["industrial"]["net_present_value"]
     assert (result["best"], cobot["eligible"]) == ("industrial", False)
     assert (cobot["shares"]["collaborative"], cobot["shares"]["stopped"]) == (0, 0.15)
+    assert [one["options"] for one in result["break_even"]] == [["industrial", "manual"]]
     assert "rules out contact (it has sharp edges)" in hrc(path)[1]
-    harmless = edited(tmp_path, **NO_CELLS, analysis__workpiece__other_hazard="None.")
-    assert not compare(harmless).no_contact
+    for none in ("None.", False):
+        harmless = edited(tmp_path, **NO_CELLS, analysis__workpiece__other_hazard=none)
+        assert not compare(harmless).no_contact
 
 
 def test_the_report_has_its_plot_and_keeps_text_as_text(hrc, tmp_path):
@@ -207,9 +261,10 @@ def test_there_is_no_verdict_while_one_robot_is_unknown(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("changes", "words"),
+    ("changes", "cause"),
     [
         ({"version": 2}, "newer release"),
+        ({"planning__cobot__investment": 105.125}, "Write 105125, or else 105.1250"),
         ({"planning__interest": 8}, "at most 1"),
         ({"analysis__production__labor_cost": None}, "nearest valid key is 'labour_cost'"),
         ({"concept__left_to_person": ["warp"]}, "the nearest is 'wrap'"),
@@ -222,9 +277,9 @@ def test_there_is_no_verdict_while_one_robot_is_unknown(tmp_path):
         ({"planning__industrial__recorded": {"bag": "none"}}, "none"),
     ],
 )
-def test_a_wrong_worksheet_is_refused_with_the_cause(hrc, tmp_path, changes, words):
+def test_a_wrong_worksheet_is_refused_with_the_cause(hrc, tmp_path, changes, cause):
     status, _, said = hrc(edited(tmp_path, **changes))
-    assert (status, words in said, Path("runs").exists()) == (2, True, False)
+    assert (status, cause in said, Path("runs").exists()) == (2, True, False)
 
 
 def test_in_a_simulated_shift_the_cobot_goes_on_where_the_other_stops(tmp_path):

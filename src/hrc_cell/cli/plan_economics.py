@@ -85,7 +85,7 @@ def _start(path: Path, *, overwrite: bool, as_json: bool) -> None:
 
 
 def _formulas(comparison: "Comparison") -> Iterator[str]:
-    from hrc_cell.studies.economics.formulas import ORIGINS
+    from hrc_cell.studies.economics.formulas import ORIGINS, SYMBOLS
     from hrc_cell.studies.economics.options import LABELS
     from hrc_cell.studies.economics.words import result_of
 
@@ -97,6 +97,7 @@ def _formulas(comparison: "Comparison") -> Iterator[str]:
             yield f"  {one.meaning} [{one.origin}]: {one.symbol} = {one.symbols}"
             yield f"      = {one.numbers} = {result_of(one, comparison.worksheet.currency)}"
         yield ""
+    yield from (f"{symbols}: {meaning}." for symbols, meaning in SYMBOLS.items() if used)
     yield from (f"[{origin}] {meaning}." for origin, meaning in ORIGINS.items() if origin in used)
     yield from [""] * bool(used)
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hrc_cell.errors import InputError
-from hrc_cell.settings import load_settings
 from hrc_cell.studies.economics import formulas, model
 from hrc_cell.studies.economics.gaps import Gap, gaps_of
 from hrc_cell.studies.economics.measuring import simulate_all
-from hrc_cell.studies.economics.options import COBOT, INDUSTRIAL, LABELS, MANUAL, Option
+from hrc_cell.studies.economics.options import COBOT, INDUSTRIAL, LABELS, MANUAL, SLOWER, Option
+from hrc_cell.studies.economics.reading import read_worksheet
 from hrc_cell.studies.economics.worksheet import Worksheet
 from hrc_cell.studies.shift.recorded import read_shift
 
@@ -23,8 +23,7 @@ class BreakEven(NamedTuple):
     options: tuple[str, str]
     crossings: list[tuple[float, str]]
     """Each share at which they are worth the same, and the one that is better above it."""
-    better_at_first: str
-    """With nobody near."""
+    better_without_interaction: str
 
 
 @dataclass(frozen=True)
@@ -56,16 +55,45 @@ class Comparison:
     @property
     def best(self) -> str | None:
         """By net present value, once all that are eligible are known. Manual work wins a tie."""
-        eligible, results = [INDUSTRIAL] if self.no_contact else list(self.options), self.results
-        if not results.keys() >= set(eligible):
+        return self._best_of(self._values)
+
+    @property
+    def cautious_values(self) -> dict[str, float]:
+        """The net present value of each robot with an estimate, if its motions are `SLOWER`."""
+        return {
+            name: model.evaluate(self.station, robot).net_present_value
+            for name, option in self.options.items()
+            if self.station and (robot := option.cautious)
+        }
+
+    @property
+    def rival(self) -> str | None:
+        """What is best if the estimates of the best are too hopeful, unless that is the same."""
+        if (best := self.best) not in (cautious := self.cautious_values) or best is None:
             return None
-        values = {MANUAL: 0.0} | {name: results[name].net_present_value for name in eligible}
-        return max(values, key=values.__getitem__)
+        then = self._best_of(self._values | {best: cautious[best]})
+        return None if then == best else then
+
+    @property
+    def _eligible(self) -> list[str]:
+        return [INDUSTRIAL] if self.no_contact else list(self.options)
+
+    @property
+    def _values(self) -> dict[str, float]:
+        return {name: result.net_present_value for name, result in self.results.items()}
+
+    def _best_of(self, values: dict[str, float]) -> str | None:
+        if not values.keys() >= set(self._eligible):
+            return None
+        return max([MANUAL, *self._eligible], key=lambda name: values.get(name, 0.0))
 
     @property
     def break_evens(self) -> list[BreakEven]:
-        """For each pair that is known at every share."""
-        known = {name: robot for name, robot in self.robots.items() if robot.is_known_throughout}
+        """For each eligible pair that is known at every share."""
+        robots = self.robots.items()
+        known = {
+            n: robot for n, robot in robots if robot.is_known_throughout and n in self._eligible
+        }
         found = []
         for first, second in _PAIRS:
             if self.station and first in known and (second in known or second == MANUAL):
@@ -91,6 +119,18 @@ class Comparison:
     def notes(self) -> list[str]:
         """What to know before trusting the figures."""
         notes = [f"{LABELS[n]}: {note}" for n, o in self.options.items() for note in o.notes]
+        notes += [
+            f"{LABELS[name]}: an estimated cycle time is a lower bound. If those motions take "
+            f"{SLOWER:g} times as long, as they can, its net present value is {round(value):,}. "
+            "Simulate or record a shift before you decide."
+            for name, value in self.cautious_values.items()
+        ]
+        notes += [
+            f"{LABELS[name]}: it makes {-round(result.output_change):,} workpieces a year fewer "
+            "than are made today."
+            for name, result in self.results.items()
+            if result.output_change <= -1
+        ]
         if (cobot := self.robots.get(COBOT)) and cobot.exposure != 1:
             notes.append(
                 "Break-even shares are the industrial robot's. The cobot's is "
@@ -108,7 +148,7 @@ class Comparison:
 
 def compare(path: Path, tell: Callable[[str], None] = lambda _: None) -> Comparison:
     """Read a worksheet, and measure what it asks for. `tell` hears of what takes long."""
-    worksheet = load_settings(path, Worksheet, "worksheet")
+    worksheet = read_worksheet(path)
     workpiece, options = worksheet.analysis.workpiece, dict[str, Option]()
     hazards = ["it has sharp edges"] if workpiece.sharp_edges else []
     no_contact = "; ".join([*hazards, *filter(None, [workpiece.other_hazard])])

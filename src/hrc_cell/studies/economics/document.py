@@ -40,18 +40,21 @@ def document(comparison: Comparison) -> dict[str, Any]:
                 "cash_flows": [flow for flow, _ in model.cash_flows(station, robot)],
                 "sensitivity": model.sensitivity(station, robot),
             }
+    for name, value in comparison.cautious_values.items():
+        options[name]["net_present_value_if_slower"] = value
     for name, formulas in comparison.formulas.items():
         options[name]["formulas"] = [formula._asdict() for formula in formulas]
     gaps = comparison.gaps
     return {
         "best": comparison.best,
+        "best_if_slower": comparison.rival or comparison.best,
         "currency": comparison.worksheet.currency,
         "contact_ruled_out": comparison.no_contact or None,
         "options": options,
         "break_even": [
             {
                 "options": one.options,
-                "better_at_first": one.better_at_first,
+                "better_without_interaction": one.better_without_interaction,
                 "crossings": [
                     {"interaction": at, "better_above": who} for at, who in one.crossings
                 ],

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from hrc_cell.studies.economics.model import ENDLESS, Robot, Station, by_hand, evaluate
+from hrc_cell.studies.economics.model import ENDLESS, Robot, Station, by_hand, evaluate, loss_each
 from hrc_cell.studies.shift.tally import COLLABORATIVE, FULL_SPEED, MOVING, SEPARATION, STOPPED
 
 Origin = Literal["reconstructed", "added", "textbook", "safety core"]
@@ -113,7 +113,11 @@ def of_a_robot(station: Station, robot: Robot) -> list[Formula]:
     tending = "max({alpha} * {ET}, {t_P}) + {c} / {S_n}"
     add(f"H = {{O}} * ({tending}) / 3600", "Operator's time", r.labour_hours, "h/year")
     add("LRG = 1 - {H} / {H_M}", "Labour release", r.labour_release, "")
-    add("CIF = {LRG} * {C} * {H_M} / {W} + {dO} * {VC}", "Cash in", r.cash_in, MONEY_A_YEAR)
+    if fewer := r.output_change < 0:
+        loss = "VL = max({VC}, {C} * {t_M} / (3600 * {W}))"
+        add(loss, "Loss for a workpiece fewer than today", loss_each(station), MONEY, "added")
+    cash_in = "CIF = {LRG} * {C} * {H_M} / {W} + {dO} * " + ("{VL}" if fewer else "{VC}")
+    add(cash_in, "Cash in", r.cash_in, MONEY_A_YEAR)
     add("CF = {CIF} - {COF}", "Cash flow", r.cash_flow, MONEY_A_YEAR, "textbook")
     annuity = "(1 - (1 + {i})^-{T}) / {i}" if station.interest else "{T}"
     add(f"a = {annuity}", "Present value of 1 a year", r.annuity, "", "textbook")

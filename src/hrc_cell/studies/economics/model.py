@@ -109,6 +109,15 @@ def by_hand(station: Station) -> Manual:
     return Manual(piece_time, output, output * piece_time / HOUR)
 
 
+def loss_each(station: Station) -> float:
+    """What a workpiece costs that is made today and no longer: at least the wage for making it.
+
+    With less than that, a robot would earn by standing still while the operator is released.
+    """
+    wage = station.labour_cost * by_hand(station).piece_time / (HOUR * station.hours)
+    return max(station.value, wage)
+
+
 def evaluate(station: Station, robot: Robot) -> Result:
     """Shares are of time, so it is the rates that add up, and not the cycle times."""
     manual, shares = by_hand(station), robot.shares
@@ -119,7 +128,7 @@ def evaluate(station: Station, robot: Robot) -> Result:
     hours = output * (max(robot.interaction * cycle, station.left_time) + changeover) / HOUR
     release, change = 1 - hours / manual.labour_hours, output - manual.output
     wages = station.labour_cost * manual.labour_hours / station.hours
-    cash_in = release * wages + change * station.value
+    cash_in = release * wages + change * (station.value if change >= 0 else loss_each(station))
     flow, i, cost = cash_in - robot.running_cost, station.interest, robot.investment
     annuity = sum((1 + i) ** -year for year in range(1, station.years + 1))
     value = -cost + flow * annuity + robot.residual_value * (1 + i) ** -station.years

@@ -1,5 +1,8 @@
 """Gathers one robot's figures, each from the best source that it has, and says which that was."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 from hrc_cell.cell.load import Cell
 from hrc_cell.studies.economics import speeds
 from hrc_cell.studies.economics.formulas import TAGS, Working
@@ -20,6 +23,8 @@ INDUSTRIAL, COBOT, MANUAL = "industrial", "cobot", "manual"
 LABELS = {MANUAL: "Manual work", INDUSTRIAL: "Industrial robot", COBOT: "Cobot"}
 GRIP_FORCE = 140.0
 """N: the most that the paper allows a cobot's gripper, after ISO/TS 15066."""
+SLOWER = 3.0
+"""How many times longer than estimated the motions may take. Simulated ones took 2 to 2.8."""
 _POOR_FIT = 0.15
 
 
@@ -48,6 +53,17 @@ class Option:
     def can_be_simulated(self) -> bool:
         """Without a collaborative speed, a cobot would stop as the other robot does."""
         return self.given.simulate and (COLLABORATIVE in self.speeds or not self.touches)
+
+    @property
+    def cautious(self) -> Robot | None:
+        """The robot with its estimated motions `SLOWER`. None if it has no estimate."""
+        if self.robot is None or "estimated" not in self.sources.values():
+            return None
+        times, dwell = dict(self.robot.cycle_times), self.given.dwell
+        for mode, time in times.items():
+            if self.sources[f"{mode}_cycle_time"] == "estimated":
+                times[mode] = dwell + SLOWER * (time - dwell)
+        return replace(self.robot, cycle_times=times)
 
     def settle(self) -> None:
         """What is given counts first, then what is measured, and last an estimate."""
@@ -131,10 +147,7 @@ class Option:
         if own.share is not None:
             interaction, self.sources["shares"] = own.share, "given"
         if own.close is not None:
-            near, self.sources["shares"] = (
-                {SEPARATION: 1 - own.close, self._close: own.close},
-                "given",
-            )
+            near = {SEPARATION: 1 - own.close, self._close: own.close}
         if interaction is not None and (near or not interaction):
             return interaction, near or {}
         if not self.given.simulate:
@@ -145,7 +158,11 @@ class Option:
 
     def _cycle_times(self) -> dict[str, float]:
         given, sheet, times = self.given, self.sheet, dict[str, float]()
-        rates = self.measured.rates if self.measured else {}
+        rates, shift = self.measured.rates if self.measured else {}, self._worksheet.planning.shift
+        if given.simulate and not (shift.poses or shift.script):  # That cycle is not the user's.
+            rates = {}
+            self.gaps.append(gap_at(shift, "planning.shift", "poses", needed=False))
+            self.notes.append("'planning.shift' has no 'poses', so it gives only the shares.")
         for mode in MOVING if self.touches else MOVING[:2]:
             tag, key = TAGS[mode], f"{mode}_cycle_time"
             if time := getattr(given.cycle_times, mode):
@@ -168,6 +185,12 @@ class Option:
                 formula = f"ET_{tag} = {{t_d}} + max({{ET_FS}} - {{t_d}}, {{l}} / {{S_{tag}}})"
                 sheet.add(formula, "Cycle time at that speed, at best", times[mode], "s", "added")
         self._judge_the_sources()
+        for freer, mode in pairwise(times):
+            if times[mode] < 0.99 * times[freer]:
+                self.notes.append(
+                    f"ET_{TAGS[mode]} is shorter than ET_{TAGS[freer]}, as if a person who comes "
+                    "nearer sped it up. See that both are of the same task."
+                )
         return times
 
     def _judge_the_sources(self) -> None:
@@ -181,10 +204,10 @@ class Option:
                 f"its cycles differ by {100 * measured.misfit:.0f} % from what their modes "
                 "explain, so the cycle time of each mode and the break-even share are rough."
             )
-        if "estimated" in sources.values():
+        if sources["shares"] == "simulated" and not self._worksheet.planning.shift.route:
             self.notes.append(
-                "an estimated cycle time has the tool at the permitted speed all the way, and can "
-                "be half the true one. Simulate or record a shift before you decide."
+                "'planning.shift' has no 'route', so its shares are those of the cell's "
+                "'sim.visitor'. Give the operator's round, and the time 'away'."
             )
         fixed = sources.get("collaborative_cycle_time") in ("given", "recorded")
         if fixed and sources.get("collaborative_speed") == "measured":

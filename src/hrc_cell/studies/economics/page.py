@@ -47,14 +47,13 @@ def _tiles(comparison: Comparison) -> str:
     tiles, currency = "", tag("span", escape(comparison.worksheet.currency), class_="unit")
     for name, result in comparison.results.items():
         value, barred = result.net_present_value, name == COBOT and comparison.no_contact
-        payback = f"pays back in {result.payback:.1f} years" if result.payback is not None else ""
         tiles += tag(
             "div",
             tag("small", f"{LABELS[name]}: net present value")
             + tag(
                 "p", tag("b", words.whole(value)) + currency, class_="alarm" * (value < 0) or None
             )
-            + tag("small", "not eligible" if barred else payback or "never pays back"),
+            + tag("small", "not eligible" if barred else words.payback(comparison, name)),
         )
     return tiles
 

@@ -106,7 +106,8 @@ def separation_speed(cell: Cell, distance: float | None, sheet: Working) -> Slow
     sheet.add("S_SSM = {s} * {v_max}", meaning, speed, "m/s", _CORE)
     needed = (k["v_h"] + speed) * (k["T_r"] + k["T_s"]) + k["CZ"]
     formula = "S_p = ({v_h} + {S_SSM}) * ({T_r} + {T_s}) + {CZ}"
-    sheet.add(formula, "Distance that a link then keeps, at most", needed, "m", _CORE)
+    meaning = "Bound on the separation distance; a link that cannot reach so far needs less"
+    sheet.add(formula, meaning, needed, "m", _CORE)
     return Slowed(speed, distance, close, far)
 
 

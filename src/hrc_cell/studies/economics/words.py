@@ -5,7 +5,7 @@ from collections.abc import Callable
 from hrc_cell.studies.economics.comparison import BreakEven, Comparison
 from hrc_cell.studies.economics.formulas import MONEY, Formula, plain
 from hrc_cell.studies.economics.model import ENDLESS, by_hand
-from hrc_cell.studies.economics.options import COBOT, INDUSTRIAL, LABELS, MANUAL
+from hrc_cell.studies.economics.options import COBOT, INDUSTRIAL, LABELS, MANUAL, SLOWER
 from hrc_cell.studies.shift.tally import (
     COLLABORATIVE,
     FULL_SPEED,
@@ -106,13 +106,19 @@ def table(comparison: Comparison) -> list[list[str]]:
     figure(f"Cash in a year ({money})", "0", "cash_in", whole)
     figure(f"Cash out a year ({money})", "0", "running_cost", whole)
     figure(f"Net present value ({money})", "0", "net_present_value", whole)
-    figure("Payback (years)", "", "payback", "{:.2f}".format)
-    figure("Payback with interest (years)", "", "discounted_payback", "{:.2f}".format)
+    cautious = {name: whole(value) for name, value in comparison.cautious_values.items()}
+    row(f"The same, estimates {SLOWER:g} x as slow", "", _from(cautious))
+
+    def years(time: float) -> str:
+        return f"{time:.2f}" + " (after its use)" * (time > station.years)
+
+    figure("Payback (years)", "", "payback", years)
+    figure("Payback with interest (years)", "", "discounted_payback", years)
     return rows
 
 
 def verdict(comparison: Comparison) -> str:
-    """One sentence."""
+    """With what speaks against it."""
     best, station = comparison.best, comparison.station
     if best is None or station is None:
         return "No verdict yet: the entries marked as needed are missing."
@@ -120,10 +126,32 @@ def verdict(comparison: Comparison) -> str:
     if best == MANUAL:
         return f"Manual work is best: no eligible robot has a positive net present value {terms}."
     value = f"{whole(comparison.results[best].net_present_value)} {comparison.worksheet.currency}"
-    return (
+    said = (
         f"{_IN_A_SENTENCE[best].capitalize()} pays best, with a net present value of "
         f"{value.rstrip()} {terms}."
     )
+    other = COBOT if best == INDUSTRIAL else INDUSTRIAL
+    if not comparison.no_contact:
+        second = whole(comparison.results[other].net_present_value)
+        said += f" {_IN_A_SENTENCE[other].capitalize()} has {second}."
+    if (change := comparison.results[best].output_change) <= -1:
+        said += f" It makes {whole(-change)} workpieces a year fewer than are made today."
+    if rival := comparison.rival:
+        said += (
+            f" That rests on an estimated cycle time, and {_IN_A_SENTENCE[rival]} may well be "
+            "better: measure it before you decide."
+        )
+    return said
+
+
+def payback(comparison: Comparison, name: str) -> str:
+    """Of a robot that can be worked out."""
+    years, station = comparison.results[name].payback, comparison.station
+    if years is None or station is None:
+        return "never pays back"
+    if years > station.years:
+        return f"does not pay back in its {station.years} years of use"
+    return f"pays back in {years:.1f} years, without interest"
 
 
 def flag(comparison: Comparison) -> str:
@@ -136,7 +164,8 @@ def flag(comparison: Comparison) -> str:
 
 def break_even(one: BreakEven) -> str:
     """One sentence."""
-    at_first, second = _IN_A_SENTENCE[one.better_at_first], _IN_A_SENTENCE[one.options[1]]
+    at_first = _IN_A_SENTENCE[one.better_without_interaction]
+    second = _IN_A_SENTENCE[one.options[1]]
     lead = f"{LABELS[one.options[0]]} against {second}: "
     if not one.crossings:
         return f"{lead}no break-even; {at_first} is at least as good with any interaction."

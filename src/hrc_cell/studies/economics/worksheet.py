@@ -68,10 +68,11 @@ class Workpiece(Part):
     sharp_edges: bool | None = setting(None, doc="Sharp edges or corners rule out contact.")
     other_hazard: str | None = _text("Anything else that rules it out, such as heat. Or empty.")
 
-    @field_validator("other_hazard")
+    @field_validator("other_hazard", mode="before")
     @classmethod
-    def _none_is_no_hazard(cls, hazard: str) -> str | None:
-        return None if hazard.casefold().strip(" .-") in ("", "no", "none", "n/a") else hazard
+    def _none_is_no_hazard(cls, hazard: object) -> object:
+        word = hazard.casefold().strip(" .-") if isinstance(hazard, str) else None
+        return None if hazard is False or word in ("", "no", "none", "n/a") else hazard
 
 
 class Analysis(Part):
