@@ -1,6 +1,7 @@
 """What every node program shares: its parameters, its threads, and an orderly end."""
 
 import gc
+import inspect
 import os
 import re
 import sys
@@ -199,6 +200,8 @@ def run_node(build: Callable[[], CellNode]) -> int:
         rclpy.try_shutdown()
         return error.exit_status
     executor = new_executor(node)
+    # rclpy's first log message would have `inspect` index every module, which can outlast a lease.
+    inspect.stack()
     gc.freeze()  # A full collection would otherwise hold every thread for most of a lease.
     try:
         while os.getppid() == parent and not (stop.received or node.ending.is_set()):
