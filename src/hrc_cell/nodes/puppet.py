@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from geometry_msgs.msg import PointStamped
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.parameter import Parameter
@@ -37,6 +37,7 @@ _PERIOD, _LONGEST_STEP, _NOTICE = 1 / 30, 0.1, 5.0
 _NICENESS = 5
 """A cell on the same machine comes first."""
 _FIXED = ("robot", "arm", "view", "view_address", "view_port")
+_SIM_TIME = "true takes the stamps from /clock. The motion keeps to the wall clock."
 _SLOW = "The motion is too fast to follow in real time, and is shown slowed."
 _DIVERGED = "The simulation diverged and has started again. Give more damping or less stiffness."
 
@@ -59,7 +60,11 @@ class Puppet(Node):
                 read_only=name in _FIXED,
                 dynamic_typing=name in KNOBS,  # So that 2 will do for 2.0.
             )
+            if name in KNOBS:
+                descriptor.floating_point_range = [FloatingPointRange(to_value=KNOBS[name].most)]
             self.declare_parameter(name, value, descriptor, True)
+        clock = ParameterDescriptor(description=_SIM_TIME, type=Parameter.Type.BOOL.value)
+        self.set_descriptor("use_sim_time", clock)
         self.add_on_set_parameters_callback(self._on_parameters)
         self._view = None
         if truth_value("view", given["view"]):
