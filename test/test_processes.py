@@ -2,6 +2,7 @@ import signal
 import socket
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from cells import shipped
 from hrc_cell.drivers import sim_protocol
 from hrc_cell.drivers.hookup import hookup
+from hrc_cell.nodes.sim_robots import ask
 from hrc_cell.sim import live as physics_process
 from hrc_cell.sim.physics import Physics
 from hrc_cell.sim.world import build_world
@@ -80,3 +82,12 @@ def test_the_servo_imports_no_ros_vision_or_learning():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "hrc_cell.servo.gate" in loaded
     assert not {"rclpy", "cv2", "onnxruntime", "hrc_cell.vision", "hrc_cell.wire"} & set(loaded)
+
+
+def test_a_request_for_physics_that_has_ended_is_dropped():
+    ours, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+    with ours, theirs:
+        ask(SimpleNamespace(link=ours), b"early")
+        ours.shutdown(socket.SHUT_WR)
+        ask(SimpleNamespace(link=ours), b"late")
+        assert [theirs.recv(9), theirs.recv(9)] == [b"early", b""]

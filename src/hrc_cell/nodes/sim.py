@@ -22,7 +22,7 @@ from hrc_cell.msg import SafetyInputs, SimTruth
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.runtime import LATEST, RELIABLE, CellNode, run_node
 from hrc_cell.nodes.sim_camera import SimCameraFeed, State
-from hrc_cell.nodes.sim_robots import SimRobots
+from hrc_cell.nodes.sim_robots import SimRobots, ask
 from hrc_cell.safety.scans import Sweep
 from hrc_cell.sim import devices
 from hrc_cell.sim.live import WALK_IN, WALK_TO
@@ -83,7 +83,7 @@ class SimNode(CellNode):
         elif self._led and math.dist(self._visitor() or start, start) > 0.01:
             response.message = f"the visitor was led away; lead them back to {start} first"
         else:
-            self._physics.link.send(WALK_IN)
+            ask(self._physics, WALK_IN)
             self._walk_began, self._led, response.success = time.monotonic(), False, True
         return response
 
@@ -92,7 +92,7 @@ class SimNode(CellNode):
             self.get_logger().warning(f"sim/walk_to is ignored: keep it within {_FARTHEST:g} m")
         elif here := self._visitor():
             end = as_far_as_free(here, (goal.x, goal.y), self.cell.settings.fixtures)
-            self._physics.link.send(WALK_TO.pack(*end))
+            ask(self._physics, WALK_TO.pack(*end))
             self._walk_began, self._led = -math.inf, True
 
     def _visitor(self) -> tuple[float, float] | None:

@@ -24,10 +24,16 @@ _LONGEST_SHUTDOWN = 4.0
 _HARDEST_PUSH, _LONGEST_REACH = 500.0, 1.0
 
 
+def ask(physics: processes.Helper, request: bytes) -> None:
+    """One that has ended takes nothing. The thread that follows it says why, if it should live."""
+    with suppress(OSError):
+        physics.link.send(request)
+
+
 def _grip(physics: processes.Helper, arm: int, offset: Twist) -> None:
     values = [value for v in (offset.linear, offset.angular) for value in (v.x, v.y, v.z)]
     if all(abs(value) <= _LONGEST_REACH for value in values):
-        physics.link.send(GRIP.pack(TAG, arm, *values))
+        ask(physics, GRIP.pack(TAG, arm, *values))
 
 
 class SimRobots:
@@ -111,7 +117,7 @@ class SimRobots:
             if name.data == MEND:
                 scanners.mend()
             if name.data in (*MISHAPS, MEND):
-                physics.link.send(operation(name.data))
+                ask(physics, operation(name.data))
             elif name.data in scanners.names:
                 scanners.cause(name.data)
             else:
@@ -121,7 +127,7 @@ class SimRobots:
         def on_push(wrench: Wrench) -> None:
             values = [value for v in (wrench.force, wrench.torque) for value in (v.x, v.y, v.z)]
             if all(abs(value) <= _HARDEST_PUSH for value in values):
-                physics.link.send(PUSH.pack(*values))
+                ask(physics, PUSH.pack(*values))
             else:
                 log.warning(f"{group}/push is ignored: keep it within {_HARDEST_PUSH:g}")
 
