@@ -1,10 +1,12 @@
 """Options and checks on arguments that commands of several groups share."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hrc_cell.cli.output import say
 from hrc_cell.errors import InputError
 
 RUNS = Path("runs")
@@ -16,3 +18,12 @@ def require_png(path: Path | None, option: str) -> None:
     """Pictures are written as PNG, so the name must say so."""
     if path and path.suffix.lower() != ".png":
         raise InputError(f"{option} writes a PNG picture. Give a name that ends in .png.")
+
+
+def ask_to_start(who: str, program: str, otherwise: str = "") -> None:
+    """Nobody who is sent an XML file expects it to run code."""
+    what = f"{who} would start {program}, with all of your rights."
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InputError(f"{what} If you trust it, add --yes{otherwise}.")
+    say(f"{what} --yes skips this question.")
+    typer.confirm("Start it?", abort=True, err=True)

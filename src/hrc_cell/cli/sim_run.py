@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hrc_cell.cli.options import RUNS
+from hrc_cell.cli.options import RUNS, ask_to_start
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.files import check_folder, new_folder
@@ -140,16 +139,10 @@ def _load(file: str, changes: Sequence[str]) -> "Scenario":
 
 
 def _ask_to_start(scenario: "Scenario") -> None:
-    """Nobody who is sent an XML file expects it to run code."""
     from hrc_cell.studies.scenario.programs import foreign_program
 
-    if not (program := foreign_program(scenario)):
-        return
-    what = f"{scenario.path.name} would start the program {program}, with all of your rights."
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(f"{what} If you trust it, add --yes, or name it with --controller.")
-    say(f"{what} --yes skips this question.")
-    typer.confirm("Start it?", abort=True, err=True)
+    if program := foreign_program(scenario):
+        ask_to_start(scenario.path.name, f"the program {program}", ", or name it with --controller")
 
 
 def _words(controller: str) -> list[str]:

@@ -1,15 +1,13 @@
 """`hrc sim sweep`."""
 
 import os
-import sys
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hrc_cell.cli.options import RUNS
+from hrc_cell.cli.options import RUNS, ask_to_start
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.errors import InputError
 from hrc_cell.processes import StopSignal
@@ -56,7 +54,7 @@ def sweep(
     path = file_or_example(study, "sweeps", "sweep file")
     work = Sweep(path, out or RUNS / f"sweep_{path.stem[:50]}", say)
     if work.foreign and not yes:
-        _ask(work.foreign)
+        ask_to_start("The scenario", ", ".join(map(str, work.foreign)))
     stop = StopSignal()
     try:
         with progress() as show:
@@ -83,12 +81,3 @@ def sweep(
         say("Interrupted. The same command goes on from here.")
         raise typer.Exit(_INTERRUPTED)
     raise typer.Exit(int(counts["done"] < len(outcomes)))
-
-
-def _ask(programs: Sequence[Path]) -> None:
-    """As `hrc sim run` does, since nobody expects an XML file to run code."""
-    what = f"The scenario would start {', '.join(map(str, programs))}, with all of your rights."
-    if not (sys.stdin and sys.stdin.isatty()):
-        raise InputError(f"{what} If you trust it, add --yes.")
-    say(f"{what} --yes skips this question.")
-    typer.confirm("Start it?", abort=True, err=True)
