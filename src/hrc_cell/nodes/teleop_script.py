@@ -1,5 +1,6 @@
 """The scripted operator in a live cell. It uses services that only a simulated cell has."""
 
+import gc
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -80,6 +81,7 @@ class Script:
 
     def engage(self) -> None:
         """Take hold, hold the dead-man switch, and ask once."""
+        gc.freeze()  # A full collection would outlast the timeouts of this script's streams.
         self._holding = True
         if self._settings.deadman_source == "enabling_switch":
             self._client.wait(self._levels.get_subscription_count, "the simulator", PATIENCE)
