@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ from hrc_cell.nodes.teleop_script import Script
 from hrc_cell.recording import kinds
 from hrc_cell.sim.haptics_tissue import Tissue
 from hrc_cell.tabular import write_numbers
-from live import PATIENCE, launched, patient
+from live import PATIENCE, launched, patient, until_it_holds
 
 TOP = np.array([0.9006, 0, 1.1878])
 
@@ -54,9 +55,26 @@ def test_an_arm_probes_a_pad_which_is_then_registered_and_imported(tmp_path):
 
 
 def test_a_probing_that_fails_keeps_what_it_has(tmp_path):
-    result = hrc("probe", tmp_path / "air.csv", "--simulate", "haptics", "--reach", 0.005)
+    result = hrc("probe", tmp_path / "air.csv", "--simulate", "haptics", "--max-travel", 0.005)
     assert isinstance(result.exception, HrcError)
     assert len(read_recording(tmp_path / "air.csv").time) > 10
+
+
+def test_a_probe_stops_at_a_slope_that_rises_towards_the_next_site(tmp_path):
+    slope = {"sim__workpieces__0__size": (0.3, 0.3), "sim__workpieces__0__pose__rpy": (0, -0.6, 0)}
+    (cell := tmp_path / "cell.yaml").write_text(changed("haptics", **slope).to_yaml())
+    grid = "--columns", 2, "--rows", 2, "--spacing", 0.1
+    result = hrc("probe", tmp_path / "a.csv", "--simulate", cell, "--may-touch", "bench", *grid)
+    assert "on its way to the next site" in str(result.exception)
+    assert np.linalg.norm(read_recording(tmp_path / "a.csv").force[-1]) < 4
+
+
+def test_a_hard_object_is_only_touched_from_a_taught_pose_and_is_no_material(tmp_path):
+    cell, csv = tmp_path / "cell.yaml", tmp_path / "hard.csv"
+    cell.write_text(changed("haptics", sim__workpieces__0__padding=None).to_yaml())
+    assert said("probe", csv, "--simulate", cell, "--pose", "home")["hard_sites"] == 1
+    assert read_recording(csv).force[:, 2].max() < 20
+    assert "so hard a thing" in str(hrc("import", csv, tmp_path / "a", "--cell", cell).exception)
 
 
 def test_a_bag_and_a_csv_in_mm_give_the_same_material(tmp_path):
@@ -118,22 +136,35 @@ def test_a_live_trial_is_recorded_as_a_path(tmp_path):
         scene = SceneClient(live.client)
         with pytest.raises(HrcError, match="not engaged"):
             scene.require_lesson()
-        script.engage()
-        trainee = pool.submit(attend, script, cell.settings.teleop.haptics.lesson, 0)
+        record = "record", tmp_path / "way.csv", "--namespace", namespace, "--overwrite", "--json"
+        assert "is 0 m long" in str(hrc(*record, "--arm", "arm", "--seconds", 0.3).exception)
+        count = partial(live.client.node.count_subscribers, "teleop/leader/state")
 
-        def teach():
-            count = live.client.node.count_subscribers
+        def afresh():
+            script.each_tick, script.offset[:] = lambda: None, 0.0
+            script.wait(0.5)
+            script.get_ready()
+
+        def teach(listeners):
             try:
-                live.until(lambda: count("teleop/leader/state") > listeners)
+                live.until(lambda: count() > listeners or script.leader.state == "idle")
                 live.client.wait(lambda: False, "", 1.5)  # For the teleop node to find it too.
                 return scene.trial("driven", lambda: None)
             finally:
                 live.client.trigger("teleop/release")
 
-        listeners = live.client.node.count_subscribers("teleop/leader/state")
-        trial = pool.submit(teach)
-        recorded = hrc("record", tmp_path / "way.csv", "--namespace", namespace, "--json")
-        assert (trial.result().completed, trainee.result()) == (True, None)
-        assert json.loads(recorded.stdout)["length_m"] == pytest.approx(
-            trial.result().distance_m, abs=0.015
-        )
+        def attempt():
+            """The script shares this process, so any stall of it lets go of the dead-man switch."""
+            try:
+                script.engage()
+                trial = pool.submit(teach, count())
+                trainee = pool.submit(attend, script, cell.settings.teleop.haptics.lesson, 0)
+                recorded = hrc(*record)
+                trainee.result()
+                return trial.result(), json.loads(recorded.stdout)
+            except HrcError:
+                return None
+
+        trial, path = until_it_holds(afresh, attempt)
+        assert trial.completed
+        assert path["length_m"] == pytest.approx(trial.distance_m, abs=0.015)

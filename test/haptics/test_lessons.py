@@ -62,6 +62,11 @@ def test_who_leads_and_when_it_helps(line, method, goes, near, far):
     assert (rig.readout.phase == COMPLETED) == goes
 
 
+def test_the_pull_holds_back_a_trainee_who_is_faster_than_the_lesson(line):
+    rig = begun("pulled", kind="path", path=line, speed=0.005)
+    assert -8 <= run(rig, "pulled", 1.0, np.array([0.04, 0, 0]))[0] < -2
+
+
 def test_help_for_the_lost_ends_once_they_are_back(line):
     rig = begun("when_lost", kind="path", path=line)
     assert run(rig, "when_lost", 0.6, np.array([0.01, 0.015, 0])).any()

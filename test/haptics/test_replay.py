@@ -140,6 +140,27 @@ def test_texture_is_overlaid_only_while_it_slides_and_noise_is_no_texture():
     assert len(material().track) == 0
 
 
+def test_a_smooth_ball_is_replayed_in_frames_that_turn_and_has_no_texture():
+    def forces_on(points):
+        shear, forces = np.zeros(3), []
+        for last, point in zip(np.vstack([points[:1], points[:-1]]), points, strict=True):
+            normal = point / np.linalg.norm(point)
+            push = 3e4 * max(0.03 - point @ normal, 0) ** 1.5
+            shear = shear - 2500 * (point - last)
+            shear -= normal * (shear @ normal)
+            shear *= min(0.4 * push / (np.linalg.norm(shear) + 1e-12), 1)
+            forces.append(push * normal + shear)
+        return np.array(forces)
+
+    ball, top = surface_of(np.array(trimesh.creation.icosphere(5, 0.03).triangles)), (0, 0, 0.03)
+    time, position, _ = ELASTIC.probed([(0.0, 0.0)])
+    noise = np.random.default_rng(0).normal(0, 0.03, position.shape)
+    made, _ = material_of(Recording(time, position + top, forces_on(position + top) + noise), ball)
+    replay, points = Replay(ball, feel_of(made), np.eye(4), DT), strokes(3, 0.005, 0.008, DT, 3)
+    assert error(np.array(list(map(replay.step, points + top))), forces_on(points + top)) < 0.07
+    assert len(made.track) == 0
+
+
 def pressed(legs, sign=1, lift=0.0):
     points = way_through(np.array([(0, 0, 0.002, 0), *legs, (0, 0, 0.002, 0.01)]), 0.01)
     forces = sign * ELASTIC.forces(points, 0.01)

@@ -144,6 +144,10 @@ def test_alpha_blends_each_axis_without_a_jump_and_the_probe_is_where_the_follow
     assert readout.virtual_n > 1.5 * readout.real_n
     assert felt[-1][0] * sideways > 0
     assert np.abs(np.diff(felt[since:], axis=0)).max() < 0.1
+    rig.clutch, probe = True, split(rig.leader.report.figures)[0].places[:3]
+    rig.run(0.6)
+    assert np.abs(felt[-1]).max() < 0.1
+    assert split(rig.leader.report.figures)[0].places[:3] == pytest.approx(probe, abs=5e-4)
 
 
 def test_a_partner_goes_on_from_its_logged_state():
@@ -168,10 +172,27 @@ def test_the_panel_keeps_alpha_from_nonsense_and_ends_a_trial_for_good():
     panel = Panel(Teleop(leader={"arm": "arm"}, haptics={"objects": [BLOCK]}).haptics)
     assert not any(map(panel.set_alpha, [(0, 0, np.nan), (0, 0, 1.1), (0, 0)]))
     assert panel.dials(0.0, ())[:3] == (0.5, 0.5, 0.5)
-    panel.ask(0.0, 7, "pulled")
-    assert panel.dials(0.5, ()).trial == 7
-    panel.ask(5.0, 7, "pulled")
+    panel.ask(0.0, 1, "pulled")
+    assert panel.dials(0.5, ()).trial == 1
+    panel.ask(5.0, 1, "pulled")
     assert panel.dials(5.0, ()).trial == 0
+
+
+def test_only_the_offered_number_begins_a_trial_so_a_replayed_request_begins_none():
+    panel = Panel(Teleop(leader={"arm": "arm"}, haptics={"objects": [BLOCK]}).haptics, offer=70)
+
+    def runs(trial, method="driven"):
+        panel.ask(0.0, trial, method)
+        return panel.dials(0.0, ()).trial
+
+    assert [runs(n) for n in (1, 71, 70, 70, 71, 70, 71)] == [0, 0, 70, 70, 71, 0, 0]
+    assert [runs(72, method) for method in ("fast", "none", "driven", "none")] == [0, 72, 0, 0]
+
+
+def test_a_blend_does_not_engage_with_a_follower_whose_file_has_no_haptics():
+    sides = {"leader": {"device": "haptic"}, "follower": {"arm": "arm"}}
+    plain, blend = Teleop(**sides), Teleop(**sides, haptics={"objects": [BLOCK]})
+    assert Teleop(follower=sides["follower"]).agreement == plain.agreement != blend.agreement
 
 
 def test_the_views_draw_objects_and_regions_and_nothing_of_a_maze():

@@ -222,7 +222,8 @@ class Teleop(Settings):
     def agreement(self) -> int:
         """A checksum of what both sides must share."""
         written = Coupling.model_validate(self.coupling.model_dump())  # So that 0 is 0.0.
-        return zlib.crc32(written.model_dump_json().encode())
+        blended = b"haptics" * bool(self.haptics)  # The follower must then say where it began.
+        return zlib.crc32(written.model_dump_json().encode() + blended)
 
     @property
     def deadman_source(self) -> str:

@@ -6,7 +6,7 @@ import typer
 
 from hrc_cell.cli import haptics_lesson, haptics_touch
 from hrc_cell.cli.options import NamespaceOption
-from hrc_cell.cli.output import JsonOption, print_json
+from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.cli.session import client_of
 from hrc_cell.errors import InputError
 from hrc_cell.text import printable
@@ -40,6 +40,8 @@ def alpha(
         if values:
             scene.set_alpha(values * (3 // len(values)))
         state = scene.state
+    if len(set(values)) > 1:
+        say("With a different alpha in each axis, the follower's share may not be passive.")
     now = values_of(state)
     wanted = [now[f"wanted_{axis}"] for axis in "xyz"]
     if as_json:

@@ -30,7 +30,7 @@ def probe(
     out: Annotated[Path, typer.Argument(help="The CSV file for positions and forces.")],
     force: Annotated[float, typer.Option(help="Of the deepest press, in N.")] = 10.0,
     max_force: Annotated[float, typer.Option(help="More ends the probing.")] = 60.0,
-    reach: Annotated[float, typer.Option(help="The longest approach, in m.")] = 0.05,
+    max_travel: Annotated[float, typer.Option(help="The longest approach, in m.")] = 0.05,
     speed: Annotated[float, typer.Option(help="Of a press, in m/s.")] = 0.008,
     stroke: Annotated[float, typer.Option(help="Sideways, in m.")] = 0.006,
     directions: Annotated[int, typer.Option(help="Of those strokes.")] = 8,
@@ -55,7 +55,7 @@ def probe(
     from hrc_cell.settings import validate_settings
     from hrc_cell.tabular import write_numbers
 
-    given = {"force": force, "max_force": max_force, "reach": reach, "speed": speed}
+    given = {"force": force, "max_force": max_force, "max_travel": max_travel, "speed": speed}
     given |= {"stroke": stroke, "directions": directions, "levels": levels, "spacing": spacing}
     sites = {"columns": columns, "rows": rows, "may_touch": may_touch or []}
     plan = validate_settings({**given, **sites}, Probing, "the options")
@@ -83,7 +83,7 @@ def probe(
                 say(f"{len(recorded)} samples are in {out}.")
     simulated = cell.settings.arms[0].simulated
     if prober.hard:
-        say(f"{prober.hard} sites gave way by less than 0.5 mm, and were only touched.")
+        say(f"Sites that gave way by less than 0.5 mm, and were only touched: {prober.hard}.")
     if as_json:
         result = {"samples": len(recorded), "hard_sites": prober.hard, "simulated": simulated}
         print_json(result | {"recording": str(out)})

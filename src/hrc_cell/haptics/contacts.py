@@ -3,19 +3,19 @@
 Samples count while the probe sticks. What follows a slip goes to the texture track.
 """
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import detrend
 
 from hrc_cell.errors import InputError, RefusedError
 from hrc_cell.haptics import material as limits
 from hrc_cell.haptics.feel import extents
 from hrc_cell.haptics.material import TRACK_STEP, Material, Site, contact_axes, flaw_of
-from hrc_cell.haptics.surface import Surface, nearest
+from hrc_cell.haptics.surface import SKIN, Surface, nearest, slide
 from hrc_cell.robot.frames import Array
 from hrc_cell.tabular import Columns, read_table
 
@@ -26,6 +26,8 @@ _FARTHEST, _SITE = 0.003, 0.003
 _LEAST_FORCE, _SHORTEST, _SMOOTHING = 0.1, 5, 0.04
 _SLIP, _SAG = 0.001, 0.25
 """It has slipped when, over so many m, the force changes by less than this share of a spring's."""
+_STEEPEST = 0.4
+"""A slide whose depth changes by more than this share of its way is a press or a lift."""
 _STEPS = 32
 """Samples that are nearer than an axis's extent over this are averaged."""
 
@@ -111,16 +113,16 @@ def material_of(
             "'pose', or run 'hrc haptics register' first."
         )
     sites, notes, tracks = list[Site](), list[str](), list[Array]()
-    ends = [0, *(contact.end for contact in contacts)]
+    ends, noise = [0, *(contact.end for contact in contacts)], _noise(recording.force)
     for members in _clusters(places):
-        place, axes = places[members].mean(axis=0), contact_axes(normals[members[0]])
-        height = float(np.median((touches[members] - place) @ axes[2]))
+        place, normal = places[members].mean(axis=0), normals[members[0]]
+        plane = place, normal, max(float(np.median((touches[members] - place) @ normal)), 0.0)
         rows, ripples = [], []
         for index in members:
-            local = _in_contact(recording, contacts[index], ends[index], axes, place, height)
+            local, level = _in_contact(recording, contacts[index], ends[index], surface, plane)
             slip = _slip(local)
             rows.append(local[:slip])
-            ripples += _texture(local[slip:], _noise(recording.force))
+            ripples += _texture(level[slip:], noise)
         site = _thinned(place, np.vstack(rows), velocity=velocity)
         if flaw := _misfit(site, touches[members] - places[members]) or flaw_of(site):
             notes.append(f"at {np.round(1e3 * place, 1).tolist()} mm on the object, {flaw}")
@@ -172,20 +174,41 @@ def _clusters(places: Array) -> Iterator[list[int]]:
 
 
 def _in_contact(
-    recording: Recording, contact: Contact, since: int, axes: Array, place: Array, height: float
-) -> Array:
-    """Rows of time, shift, depth, its rate, and force. Depth counts from mesh or first touch."""
+    recording: Recording,
+    contact: Contact,
+    since: int,
+    surface: Surface,
+    plane: tuple[Array, Array, float],
+) -> tuple[Array, Array]:
+    """Rows of time, shift, depth, its rate, and force, in the frames that a replay would have.
+
+    Then the same in the site's own frame, where no edge of the mesh looks like texture.
+    `plane` is the site's place and normal, and how far above the mesh its first touches were.
+    """
+    (place, normal, height), begun = plane, contact.start - since
     time, position, force = (values[since : contact.end] for values in recording)
-    depth = max(height, 0.0) - (position - place) @ axes[2]
-    rate = np.gradient(_smooth(depth, time), time)
-    free = np.flatnonzero(depth[: contact.start - since] <= 0)
-    first = free[-1] + 1 if len(free) else contact.start - since
+    position = position - height * normal
+    depth = (place - position) @ normal
+    free = np.flatnonzero(depth[:begun] <= 0)
+    first = free[-1] + 1 if len(free) else begun
     recent = free[time[free] > time[first] - 1.0]
-    bias = np.median(force[recent], axis=0) if len(recent) >= _SHORTEST else 0.0
-    shift = (position - contact.touch) @ axes[:2].T
-    shift[: contact.start - since] = 0.0
-    rows = np.column_stack([time, shift, depth, rate, (force - bias) @ axes.T])[first:]
-    return np.asarray(rows[rows[:, 3] > 0])
+    force = force - (np.median(force[recent], axis=0) if len(recent) >= _SHORTEST else 0.0)
+    rows, last = np.zeros((len(time), 8)), contact.touch - height * normal
+    proxy, shift = position[first] + (max(depth[first], 0.0) + _SLIP) * normal, np.zeros(3)
+    for row, point in enumerate(position[first:], first):
+        slide(surface, proxy, point)
+        size = math.dist(proxy, point)
+        depth[row] = size - SKIN if size > SKIN else min(depth[row], 0.0)
+        axes = contact_axes((proxy - point) / size if size > SKIN else normal)
+        if row >= begun:
+            rows[row, 1:3] = axes[:2] @ (shift + point - last)
+            shift, last = rows[row, 1:3] @ axes[:2], point
+        rows[row, 5:] = axes @ force[row]
+    rows[:, 0], rows[:, 3], rows[:, 4] = time, depth, np.gradient(_smooth(depth, time), time)
+    level, axes = rows.copy(), contact_axes(normal)
+    level[:, 1:3], level[:, 5:] = position @ axes[:2].T, force @ axes.T
+    kept = first + np.flatnonzero(depth[first:] > 0)
+    return rows[kept], level[kept]
 
 
 def _slip(rows: Array) -> int:
@@ -194,15 +217,21 @@ def _slip(rows: Array) -> int:
         return len(rows)
     shift, force = _smooth(rows[:, 1:3], rows[:, 0]), _smooth(rows[:, 5:], rows[:, 0])
     travel = np.append(0.0, np.linalg.norm(np.diff(shift, axis=0), axis=1).cumsum())
-    later = np.searchsorted(travel, travel + _SLIP).clip(max=len(rows) - 1)
-    moved, drag = np.linalg.norm(shift[later] - shift, axis=1), np.hypot(*force[:, :2].T)
-    spring = drag * moved / np.hypot(*shift.T).clip(_SLIP)
-    change = np.linalg.norm(force[later, :2] - force[:, :2], axis=1)
-    if not (slips := (moved > 0.8 * _SLIP) & (change < _SAG * spring)).any():
+    middle, later = (np.searchsorted(travel, travel + way) for way in (_SLIP / 2, _SLIP))
+    if not len(starts := np.flatnonzero(later < len(rows))):
         return len(rows)
-    first = int(slips.argmax())
-    sliding = drag[(first + later[first]) // 2 : later[first] + 1].mean()
-    return int((drag >= 0.97 * sliding).argmax()) + 1
+    # Means over each half of a window, and a change with a sign, or noise would hide a slip.
+    middle, later = middle[starts], later[starts]
+    sums = np.vstack([np.zeros(4), np.hstack([shift, force[:, :2]]).cumsum(axis=0)])
+    before = (sums[middle] - sums[starts]) / (middle - starts)[:, None]
+    after = (sums[later + 1] - sums[middle]) / (later + 1 - middle)[:, None]
+    way, change = np.hsplit(after - before, 2)
+    moved, sliding = np.hypot(*way.T), np.hypot(*after[:, 2:].T)
+    spring = sliding * moved / np.hypot(*after[:, :2].T).clip(_SLIP)
+    slips = (moved > 0.3 * _SLIP) & (-(way * change).sum(axis=1) < _SAG * spring * moved)
+    if not slips.any():
+        return len(rows)
+    return int((np.hypot(*force[:, :2].T) >= 0.97 * sliding[slips.argmax()]).argmax()) + 1
 
 
 def _texture(rows: Array, noise: float) -> list[Array]:
@@ -212,14 +241,16 @@ def _texture(rows: Array, noise: float) -> list[Array]:
     steps = np.diff(_smooth(rows[:, 1:3], rows[:, 0]), axis=0)
     lengths = np.linalg.norm(steps, axis=1)
     speeds = lengths / np.diff(rows[:, 0])
-    sliding = speeds > 0.3 * np.percentile(speeds, 90)
+    level = speeds * (np.abs(rows[1:, 4]) < _STEEPEST * speeds)
+    sliding = level > 0.3 * np.percentile(level, 90)
     force, travel = rows[1:][sliding, 5:], lengths[sliding].cumsum()
     if len(travel) < _SHORTEST or travel[-1] < 2 * _SLIP or force[:, 2].mean() <= 0:
         return []
     drag = -(force[:, :2] * steps[sliding]).sum(axis=1) / lengths[sliding]
     grid = np.arange(0, min(travel[-1], limits.MAX_TRACK * TRACK_STEP), TRACK_STEP)
     both = np.column_stack([np.interp(grid, travel, values) for values in (drag, force[:, 2])])
-    ripple = detrend(both, axis=0)
+    trend = np.vander(grid / grid[-1], 3)  # A straight slide over a curved face is an arc of force.
+    ripple = both - trend @ np.linalg.lstsq(trend, both)[0]
     ripple -= uniform_filter1d(ripple, round(5 * _SLIP / TRACK_STEP), axis=0, mode="reflect")
     if ripple.std(axis=0).max() < max(1.5 * noise, 0.005 * force[:, 2].mean()):
         return []

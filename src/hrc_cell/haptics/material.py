@@ -24,7 +24,7 @@ TRACK_STEP = 1e-4
 """m of sliding from one row of the texture track to the next."""
 LEAST_SAMPLES = 30
 _LEAST_SHIFT, _LEAST_DEPTH, _LEAST_RATE, _THINNEST, _LEAST_SIDE = 5e-5, 1e-4, 2e-3, 0.03, 0.05
-_LARGEST = 1e3
+_LARGEST, _HARD = 1e3, 5e-4
 
 
 class Site(NamedTuple):
@@ -59,7 +59,10 @@ def contact_axes(normal: Array) -> Array:
 def flaw_of(site: Site) -> str:
     """Why nothing can be interpolated in it; empty if something can."""
     given = site.interactions
-    if len(given) < LEAST_SAMPLES:
+    few = len(given) < LEAST_SAMPLES
+    if len(given) and given[:, 2].max() < _HARD and (few or _flatness(given)):
+        return "it gives way by less than 0.5 mm. For so hard a thing, give 'stiffness'"
+    if few:
         return (
             f"it has {len(given)} distinct samples, and needs {LEAST_SAMPLES}. Press more often, "
             "or more slowly"
@@ -82,7 +85,7 @@ def _flatness(given: Array) -> str:
     if given.shape[1] > 3 and min(given[:, 3].max(), -given[:, 3].min()) < _LEAST_RATE:
         return (
             "its samples are flat in velocity: it was not both pressed and released at 2 mm/s or "
-            "more. Do that, or leave the velocity out"
+            "more without a slip. Do that, or leave the velocity out"
         )
     spread = np.linalg.svd((given - given.mean(axis=0)) / np.abs(given).max(axis=0), False, False)
     if spread[-1] < _THINNEST * spread[0]:

@@ -67,7 +67,7 @@ def register_pairs(marks: Array, points: Array, tolerance: float) -> Registratio
 
 def _require_count(count: int) -> None:
     if count < 3:
-        raise RefusedError(f"{count} points are too few. Touch 3 or more, on several faces.")
+        raise RefusedError(f"too few points: {count}. Touch 3 or more, on several faces.")
     if count > MOST_POINTS:
         raise InputError(f"{count} points are above the limit of {MOST_POINTS}. Give fewer.")
 

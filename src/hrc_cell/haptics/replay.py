@@ -49,23 +49,24 @@ class Replay(Stateful):
         self._rate += (depth - self.depth - self._rate * self._dt) / (_RATE_TIME + self._dt)
         self.depth = depth
         if not depth:
-            self._contact, self.energy = self._proxy.copy(), 0.0
+            self._contact, self.energy = local, 0.0
             return np.zeros(3)
         if isinstance(self._feel, Feel):
             axes = contact_axes(way / size)
-            return np.asarray(rotation @ (self._recorded(self._feel, axes) @ axes))
+            return np.asarray(rotation @ (self._recorded(self._feel, axes, local) @ axes))
         self.energy = self._feel * depth**2 / 2
         return np.asarray(rotation @ way * (self._feel * depth / size))
 
-    def _recorded(self, feel: Feel, axes: Array) -> Array:
-        x, y, _ = (axes @ (self._proxy - self._contact)).tolist()
-        near, shift, depth, most = feel.near(self._contact), math.hypot(x, y), self.depth, 0.0
+    def _recorded(self, feel: Feel, axes: Array, point: Array) -> Array:
+        """The shift is the point's own, since the proxy leaps at each edge of a convex mesh."""
+        x, y, _ = (axes @ (point - self._contact)).tolist()
+        near, shift, depth, most = feel.near(self._proxy), math.hypot(x, y), self.depth, 0.0
         if shift:
             for share, patch in near:
                 most += share * reach(patch.facets, x / shift, y / shift, min(depth, patch.deepest))
         if shift > most:
             x, y, self.slid = x * most / shift, y * most / shift, self.slid + shift - most
-            self._contact = self._proxy - np.dot((x, y, 0.0), axes)
+        self._contact = point - np.dot((x, y, 0.0), axes)
         interaction, force = np.array([x, y, depth, self._rate]), np.zeros(3)
         for share, patch in near:
             add_force(patch.field, interaction, share, force)

@@ -1,6 +1,5 @@
 """A running scene, for the commands: its state, its alpha, its trials, and a path to record."""
 
-import secrets
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,7 +19,7 @@ from hrc_cell.nodes.runtime import LOG, LOSSY, RELIABLE
 from hrc_cell.recording.haptics_logs import ProbeTape
 from hrc_cell.robot.frames import Array
 
-_LEADER, _REPEAT, _SILENCE = "teleop/leader/state", 0.1, 3.0
+_LEADER, _REPEAT, _SILENCE, _TO_BEGIN = "teleop/leader/state", 0.1, 3.0, 10.0
 
 
 class SceneClient:
@@ -65,7 +64,7 @@ class SceneClient:
 
     def trial(self, method: str, on_start: Callable[[], None]) -> Result:
         """The trial lasts only while this asks for it."""
-        number, started = 1 + secrets.randbelow(2**32 - 1), False
+        number, asked, started = int(values_of(self.state)["next_trial"]), time.monotonic(), False
         try:
             while True:
                 self._trials.publish(String(data=f"{number} {method}"))
@@ -78,7 +77,8 @@ class SceneClient:
                 if not values_of(state)["engaged"]:
                     why = getattr(self._client.latest.get(_LEADER), "reason", "")
                     raise HrcError(f"the session has ended: {why}.")
-                if now.trial == number and now.phase == RESTING:
+                late = time.monotonic() - asked > _TO_BEGIN
+                if now.phase == RESTING if now.trial == number else late:
                     raise HrcError("the trial was dropped: its request paused, or another came.")
                 if now.trial == number and now.phase == RUNNING and not started:
                     started = True

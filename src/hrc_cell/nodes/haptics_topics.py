@@ -1,6 +1,7 @@
 """The teleop node's topics for a scene: alpha and trials come in, and its readout goes out."""
 
 import re
+import secrets
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -24,7 +25,7 @@ class HapticsTopics:
     def __init__(self, node: CellNode, feed: Feed, settings: Teleop) -> None:
         assert settings.haptics is not None  # noqa: S101
         self._node, self._feed, self._settings = node, feed, settings.haptics
-        self._panel = Panel(settings.haptics)
+        self._panel = Panel(settings.haptics, 1 + secrets.randbelow(2**31))
         self._blends = bool(settings.follower and settings.haptics.objects)
         self._states = node.create_publisher(DiagnosticStatus, STATE, RELIABLE)
         feed.watch(Vector3, ALPHA, RELIABLE)
@@ -52,7 +53,7 @@ class HapticsTopics:
             readout = Readout(*self._panel.alpha) if self._blends else Readout()
         values = readout._asdict() | {"engaged": engaged, "blends": self._blends}
         values |= {f"wanted_{axis}": a for axis, a in zip("xyz", self._panel.alpha, strict=True)}
-        values["has_lesson"] = bool(self._settings.lesson)
+        values |= {"has_lesson": bool(self._settings.lesson), "next_trial": self._panel.offer}
         self._states.publish(
             DiagnosticStatus(
                 level=DiagnosticStatus.WARN if readout.warning >= 0 else DiagnosticStatus.OK,

@@ -22,6 +22,8 @@ _HOVER, _SOFTEST_HARD, _MOST_LAG = 0.003, 0.0005, 0.003
 """m: above the surface between presses; of a depth that is too small to press by position; and
 by which the arm may be behind before its target waits for it."""
 _BETWEEN, _DWELL, _PATIENCE, _OVERLOAD = 0.05, 0.12, 10.0, 1.5
+_ACROSS, _BUMP, _THERE = 0.015, 3.0, 0.001
+"""m/s from site to site, N that end such a move, and m within which none is needed."""
 
 
 class Probing(Settings):
@@ -29,7 +31,7 @@ class Probing(Settings):
 
     force: Number = setting(10.0, unit="N", ge=3, le=100, doc="Of the deepest press.")
     max_force: Number = setting(60.0, unit="N", ge=5, le=300, doc="More ends the probing.")
-    reach: Number = setting(0.05, unit="m", ge=0.005, le=0.2, doc="The longest approach.")
+    max_travel: Number = setting(0.05, unit="m", ge=0.005, le=0.2, doc="The longest approach.")
     speed: Number = setting(0.008, unit="m/s", ge=0.001, le=0.015, doc="Of a press, in the mean.")
     stroke: Number = setting(0.006, unit="m", ge=0.0005, le=0.03, doc="Sideways.")
     directions: Count = setting(8, ge=3, le=24, doc="Of the strokes, at the full depth.")
@@ -87,16 +89,35 @@ class Prober:
             with arm.touching(*plan.may_touch):
                 for x, y in grid:
                     tell("probing", next(done) / (len(grid) * max(len(poses), 1)))
-                    arm.move_linear(above := start.offset((x, y, 0)), _BETWEEN)
+                    self._cross(above := start.offset((x, y, 0)))
                     self._probe(above)
-                arm.move_linear(start, _BETWEEN)
+                self._cross(start)
+
+    def _steer(self, way: float) -> None:
+        self._arm.set_mode("pose", max_speed=_BETWEEN, max_travel=way + 0.05, **self._limits)
+
+    def _cross(self, goal: Pose) -> None:
+        """By feel, since no planner knows the object, and it may rise towards the next site."""
+        arm, self._frame = self._arm, goal.matrix
+        self._target = (arm.pose().xyz - goal.xyz) @ goal.matrix[:3, :3]
+        if (way := math.hypot(*self._target)) < _THERE:
+            return
+        arm.zero_wrench()
+        self._steer(way)
+        arrived = self._go((0, 0, 0), _ACROSS, _BUMP)
+        arm.set_mode("joint_trajectory")
+        if not arrived:
+            raise TaskError(
+                f"the probe met {_BUMP:g} N on its way to the next site, and has stopped there. "
+                "Begin above the highest point of the grid, or make the grid smaller"
+            )
 
     def _probe(self, above: Pose) -> None:
         cell, arm, plan = self._cell, self._arm, self._plan
         arm.zero_wrench()
         began, self._frame = len(self.rows()), above.matrix
         job = cell.start(
-            arm.move_until_contact, force=plan.force, max_travel=plan.reach, **self._limits
+            arm.move_until_contact, force=plan.force, max_travel=plan.max_travel, **self._limits
         )
         while not job.done:
             self._note()
@@ -106,7 +127,7 @@ class Prober:
             raise TaskError(f"no pose and wrench of {arm.name} were heard")
         touch = find_contacts(recording_of(approach, "the probe"))[0].touch
         surface = float((touch - above.xyz) @ above.matrix[:3, 2])
-        arm.set_mode("pose", max_speed=_BETWEEN, max_travel=2 * plan.reach + 0.05, **self._limits)
+        self._steer(2 * plan.max_travel)
         if plan.levels and deepest - surface < _SOFTEST_HARD:
             self.hard += 1
         elif plan.levels:
@@ -130,8 +151,8 @@ class Prober:
                 self._go((*self._target[:2], hover), 2 * plan.speed)
                 self._go((0, 0, hover), 2 * plan.speed)
 
-    def _go(self, goal: Sequence[float], speed: float, most: float = math.inf) -> None:
-        """Smoothly, in the tool's frame above the site, unless the force passes `most`.
+    def _go(self, goal: Sequence[float], speed: float, most: float = math.inf) -> bool:
+        """Smoothly, in the tool's frame above the site, unless the force passes `most`: False.
 
         The target waits for an arm that the interlock slows or stops.
         """
@@ -145,12 +166,13 @@ class Prober:
             self._arm.target_pose(Pose.from_matrix(pose))
             position, force = self._note()
             if force > most:
-                return
+                return False
             step, last = min(cell.time - last, 0.05), cell.time
             if math.dist(position, pose[:3, 3]) < _MOST_LAG:
                 passed, waited = passed + step, 0.0
             elif (waited := waited + step * bool(cell.safety().speed_scale)) > _PATIENCE:
                 raise TaskError(f"the arm does not follow: {self._arm.status().reason}")
+        return True
 
     def _note(self) -> tuple[Array, float]:
         """Each reading has its own time, since each takes a moment."""

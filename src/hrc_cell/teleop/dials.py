@@ -12,9 +12,14 @@ _TRIAL_TIMEOUT = 1.0
 
 
 class Panel:
-    """Alpha outlasts a session. A request for a trial is a stream."""
+    """Alpha outlasts a session. A request for a trial is a stream, and quotes the `offer`.
 
-    def __init__(self, settings: Haptics) -> None:
+    So no request that is late, replayed or from before a restart can move the leader.
+    """
+
+    def __init__(self, settings: Haptics, offer: int = 1) -> None:
+        self.offer = offer
+        """The number that begins the next trial, once."""
         self._stations = [region.station for region in settings.cues.forbidden]
         self.alpha: Sequence[float] = settings.alpha
         self._trial, self._method, self._heard = 0, 0, -math.inf
@@ -26,13 +31,14 @@ class Panel:
         return fits
 
     def ask(self, now: float, trial: int, method: str) -> None:
-        """A request that makes no sense ends the trial that runs."""
-        if method not in METHODS or not 0 < trial < 2**32:
-            self._heard = -math.inf
-        elif trial != self._trial:
-            self._trial, self._method, self._heard = trial, METHODS.index(method), now
-        elif now - self._heard <= _TRIAL_TIMEOUT:
+        """Any request but the next trial's, or the running one's, ends the trial that runs."""
+        request = trial, METHODS.index(method) if method in METHODS else -1
+        if trial == self.offer and method in METHODS:
+            (self._trial, self._method), self._heard, self.offer = request, now, trial + 1
+        elif request == (self._trial, self._method) and now - self._heard <= _TRIAL_TIMEOUT:
             self._heard = now
+        else:
+            self._heard = -math.inf
 
     def dials(self, now: float, closed: Collection[str] | None) -> Dials:
         """`closed` are the stations that are; while that is unknown, all count as closed."""

@@ -86,7 +86,8 @@ class End:
         if self.round_trip > (longest := self.settings.max_round_trip):
             return f"the round trip is above the {longest:g} s of 'teleop.max_round_trip'"
         if self.peer.agreement != self._word.agreement:
-            return "the two sides' cell files differ in 'teleop.coupling'; make them the same"
+            groups = "'teleop.coupling'" + " or 'teleop.haptics'" * bool(self.settings.haptics)
+            return f"the two sides' cell files differ in {groups}; make them the same"
         return ""
 
     def _watch_port(self, now: float) -> None:
