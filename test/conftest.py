@@ -3,12 +3,21 @@ import os
 import pytest
 from hypothesis import settings
 
+from hrc_cell import processes
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 60)
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _ordinary_scheduler():
+    """A scripted operator that has not let go leaves this thread real-time, and its children."""
+    yield
+    processes.leave_realtime()
 
 
 @pytest.hookimpl(tryfirst=True)

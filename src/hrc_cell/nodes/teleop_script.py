@@ -10,6 +10,7 @@ from geometry_msgs.msg import PoseStamped, Twist, WrenchStamped
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool
 
+from hrc_cell import processes
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.teleop import ROLES
 from hrc_cell.errors import HrcError
@@ -26,6 +27,8 @@ from hrc_cell.sim.operator import Gesture, HeldStylus, between, joy_for
 PATIENCE = 600.0
 """s. The first start compiles the servo's laws, which takes minutes on a busy machine."""
 _TICK, _DEVICE_TICK = 0.02, 0.005
+_PRIORITY = 5
+"""Below the cell's processes. It plays a device, which no other work on this PC would hold up."""
 _STATE, _WRENCH = "teleop/leader/state", "teleop/device/wrench"
 
 
@@ -82,6 +85,7 @@ class Script:
     def engage(self) -> None:
         """Take hold, hold the dead-man switch, and ask once."""
         gc.freeze()  # A full collection would outlast the timeouts of this script's streams.
+        processes.go_realtime(_PRIORITY)
         self._holding = True
         if self._settings.deadman_source == "enabling_switch":
             self._client.wait(self._levels.get_subscription_count, "the simulator", PATIENCE)
@@ -117,6 +121,7 @@ class Script:
     def let_go(self) -> None:
         """Of the leader and of the dead-man switch."""
         self._holding = False
+        processes.leave_realtime()
         self._publish("teleop/clutch", Bool(data=False))
         self._levels.publish(SafetyInputs())
         time.sleep(_TICK)
