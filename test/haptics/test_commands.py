@@ -77,6 +77,15 @@ def test_a_hard_object_is_only_touched_from_a_taught_pose_and_is_no_material(tmp
     assert "so hard a thing" in str(hrc("import", csv, tmp_path / "a", "--cell", cell).exception)
 
 
+def test_marks_that_lack_a_column_are_not_taken_for_plain_points(tmp_path):
+    (path := tmp_path / "a.csv").write_text(
+        "x_m,y_m,z_m,object_x_m,object_y_m\n" + "1,0,1,0,0\n" * 3
+    )
+    assert "column is missing" in str(hrc("register", path, "--cell", "haptics").exception)
+    path.write_text("0.9,0,1.19\n0.91,0,1.19\n0.9,0.01,1.19\n")
+    assert said("register", path, "--cell", "haptics")["undetermined"] == 3
+
+
 def test_a_bag_and_a_csv_in_mm_give_the_same_material(tmp_path):
     time, position, force = (values[::2] for values in Tissue().probed([(0.0, 0.0)]))
     position, messages = position + TOP, []

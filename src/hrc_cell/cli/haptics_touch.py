@@ -14,6 +14,7 @@ from hrc_cell.files import check_outputs, write_atomic
 
 if TYPE_CHECKING:
     from hrc_cell.haptics.contacts import Recording
+    from hrc_cell.robot.frames import Array
 
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace a file that exists.")]
 _Cell = Annotated[str, typer.Option(help="The cell file that has the object.")]
@@ -107,11 +108,10 @@ def register(
     from hrc_cell.cell.load import cell_path, load_cell
     from hrc_cell.commissioning.editing import require_editable, set_value
     from hrc_cell.haptics import registration
-    from hrc_cell.haptics.contacts import COLUMNS, find_contacts, layouts, metres, recording_of
+    from hrc_cell.haptics.contacts import COLUMNS, find_contacts, recording_of
     from hrc_cell.haptics.scene import surface_for
     from hrc_cell.launching.haptics import object_of
     from hrc_cell.robot.frames import rpy_of
-    from hrc_cell.tabular import read_table
 
     if not 0 < tolerance_mm <= 100:
         raise InputError(f"--tolerance-mm is {tolerance_mm:g}. Give above 0, up to 100.")
@@ -121,8 +121,7 @@ def register(
     if _is_a_bag(points):
         rows = np.column_stack(_read(points, arm, pose_topic, wrench_topic, namespace))
     else:
-        kinds = [*layouts(COLUMNS), *layouts(_POINTS + _MARKS), *layouts(_POINTS)]
-        rows = metres(*read_table(points, kinds, "file of points"))
+        rows = _table_of_points(points)
     if rows.shape[1] == len(COLUMNS):
         rows = np.array([one.touch for one in find_contacts(recording_of(rows, str(points)))])
     if np.abs(rows).max() > 100:
@@ -208,6 +207,21 @@ def import_touch(
     say(f"To feel it, give {thing.name} 'touch: {out.absolute()}'.")
     if as_json:
         print_json(result | {"left_out": notes, "touch": str(out)})
+
+
+def _table_of_points(path: Path) -> "Array":
+    from hrc_cell.haptics.contacts import COLUMNS, layouts, metres
+    from hrc_cell.tabular import read_table
+
+    parts = [(*_POINTS, one) for one in (*_MARKS, *COLUMNS[4:])]  # Or they would be ignored.
+    kinds = [one for some in (COLUMNS, _POINTS + _MARKS, *parts, _POINTS) for one in layouts(some)]
+    rows = metres(*read_table(path, kinds, "file of points"))
+    if rows.shape[1] == len(parts[0]):
+        raise InputError(
+            f"{path}: a column is missing. Give {','.join(_POINTS)}: alone, with "
+            f"{','.join(_MARKS)}, or with t_s and {','.join(COLUMNS[4:])}."
+        )
+    return rows
 
 
 def _is_a_bag(path: Path) -> bool:
