@@ -19,8 +19,14 @@ from hrc_cell.cell.simulation import Sim
 from hrc_cell.commissioning import fits
 from hrc_cell.commissioning.calibration import POINT, read_lengths
 from hrc_cell.errors import InputError
+from hrc_cell.grasping.grasp import MOST_CONTACTS
+from hrc_cell.grasping.grasp_file import read_grasp
+from hrc_cell.haptics import contacts, material, registration
+from hrc_cell.haptics.track import read_track
 from hrc_cell.identify.tables import read_joint_log
 from hrc_cell.launching.params_file import ParamsFile
+from hrc_cell.mechanisms.hand import gestures, tables
+from hrc_cell.mechanisms.hand.hand_file import load_hand_file
 from hrc_cell.recording.reader import BAG_VERSION
 from hrc_cell.recording.storage.base import MAX_RECORD, load_yaml
 from hrc_cell.recording.storage.folder import MAX_UNPACKED
@@ -30,6 +36,9 @@ from hrc_cell.robot.packages import Packages
 from hrc_cell.robot.tree import Shape
 from hrc_cell.robot.urdf_writer import write_urdf
 from hrc_cell.settings import load_settings, validate_settings
+from hrc_cell.studies.economics.reading import read_worksheet
+from hrc_cell.studies.scenario import document, load_scenario, log
+from hrc_cell.studies.sweep import bundle, store, study
 from hrc_cell.vision.calibration.lens_files import read_camera_info
 from hrc_cell.vision.calibration.pose_files import read_stream
 from hrc_cell.vision.detector import load_model, pretrained
@@ -119,6 +128,17 @@ READERS = {
     "labels.csv": ("Labels of many photos", read_csv),
     "labels.json": ("Labels of many photos", lambda path: read_coco(path, [])),
     "parts.model": ("Detector", load_model),
+    "scenario.xml": ("Scenario", load_scenario),
+    "sweep.yaml": ("Sweep file", settings(study.Study)),
+    "study.json": ("Sweep record", store._read),
+    "worksheet.yaml": ("Worksheet", read_worksheet),
+    "probe.csv": ("Recording of a probe", contacts.read_recording),
+    "pad.touch": ("Touch file", material.load_material),
+    "lesson.csv": ("Path of a lesson", lambda path: read_track(path, 0.1)),
+    "hand.yaml": ("Hand file", lambda path: load_hand_file(str(path))),
+    "gestures.yaml": ("Gesture model", gestures.Gestures.load),
+    "postures.csv": ("The hand's tables", tables.read_postures),
+    "grasp.yaml": ("Grasp file", read_grasp),
 }
 
 
@@ -286,9 +306,12 @@ def test_what_is_no_file_or_too_large_is_refused_as_the_manual_says(tmp_path, na
     assert f"limit of {size} MiB" in refusal()
 
 
+TESTED_WITH_THEIR_WRITERS = {"Detector", "Scenario", "Sweep record", "Touch file"}
+
+
 def test_the_manual_has_the_version_of_each_format(read):
     for name, (row, _) in READERS.items():
-        if (version := ROWS[row][0]) and row != "Detector":
+        if (version := ROWS[row][0]) and row not in TESTED_WITH_THEIR_WRITERS:
             kind = "calibration" if name.endswith("json") else "table"
             mark = "" if name.endswith("yaml") else f'"format": "hrc_cell wire {kind}", '
             with pytest.raises(InputError, match=f"'version' is 99: should be {version};"):
@@ -305,6 +328,14 @@ def test_the_manual_has_the_other_limits():
         "Photo": f"{photo.MAX_PIXELS // 10**6} megapixels",
         "Photo for a running cell": f"{photo.MAX_SENT_BYTES >> 20} MiB",
         "Backbone": f"{pretrained.MAX_BYTES >> 20} MiB",
+        "Scenario": f"{document.MAX_ELEMENTS:,} elements",
+        "Scenario log": f"{log.MAX_ROW_BYTES >> 20} MiB of rows",
+        "Sweep file": f"{study.MAX_RUNS:,} runs; {bundle.MAX_FILES:,} files",
+        "Recording of a probe": f"{contacts.MOST_CONTACTS:,} contacts; {registration.MOST_POINTS}",
+        "Touch file": f"{material.MAX_SITES} sites; {material.MAX_SAMPLES:,} samples",
+        "Gesture model": f"{gestures.MOST_GESTURES} gestures",
+        "The hand's tables": f"{tables.MOST_ROWS:,} rows",
+        "Grasp file": f"{MOST_CONTACTS} contacts",
         "Bag": f"{MAX_RECORD >> 20} MiB a message; {MAX_UNPACKED >> 30} GiB to unpack",
     }
     assert [row for row, limit in limits.items() if f" {limit}" not in ROWS[row][1]] == []

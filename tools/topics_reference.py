@@ -48,7 +48,7 @@ def ends(client: CellClient, arms: list[str]) -> set[End]:
     an_arm = f"({'|'.join(arms)})"
     return {
         end._replace(
-            name=re.sub(rf"(?<!\w){an_arm}/", "arm/", end.name.removeprefix(f"{namespace}/")),
+            name=re.sub(rf"(?<!\w){an_arm}/", "arm/", _relative(end.name, namespace)),
             node=re.sub(rf"^_?({an_arm}_)?|{_BESIDE_A_NODE}", "", end.node),
         )
         for name, where in client.node.get_node_names_and_namespaces()
@@ -56,6 +56,10 @@ def ends(client: CellClient, arms: list[str]) -> set[End]:
         for end in _ends_of(client.node, name, where)
         if not _OF_EVERY_NODE.search(end.name)
     }
+
+
+def _relative(name: str, namespace: str) -> str:
+    return re.sub(r"hand/\w+/wrench$", "hand/FINGER/wrench", name.removeprefix(f"{namespace}/"))
 
 
 def _ends_of(node: Any, *whose: str) -> Iterator[End]:
@@ -108,6 +112,10 @@ def _table(found: set[End]) -> Iterator[str]:
 def _launches(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     yield "cell", {"cell": "wire_bench", "stand_in": "true", "driver": "rtde"}
     yield "cell", {"cell": "force_bench"}
+    yield "cell", {"cell": "wire_bench", "here": "wire_loop"}
+    yield "cell", {"cell": "wire_bench", "elsewhere": "wire_loop"}
+    yield "haptics", {"cell": "haptics_maze", "operator": "false"}
+    yield "hand", {"cell": "hand", "operator": "false"}
     yield "replay", {"cell": "wire_bench"}
     yield "pick_place", {"cell": "pick_place"}
     for device in ("haptic", "gamepad", "browser"):

@@ -28,7 +28,8 @@ def written(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(n for n in shipped_cells().keys() - {"two_arms", "hand"} if not n.startswith("teleop"))
+    "name",
+    sorted(n for n in shipped_cells().keys() - {"two_arms", "hand"} if not n.startswith("teleop")),
 )
 def test_it_refuses_a_shipped_cell_and_a_copy_of_one(name, tmp_path):
     driver = {"kr6": "rsi", "yumi": "egm"}.get(shipped(name).arm.robot, "rtde")

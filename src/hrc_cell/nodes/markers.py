@@ -142,7 +142,11 @@ def _text(group: str, number: int, text: str, place: Array) -> Marker:
 def _solids(group: str, shapes: Sequence[Shape], world_T_link: Array) -> Iterator[Marker]:
     for number, shape in enumerate(shapes):
         across = 2 * shape.size[0]
-        sizes = {"box": shape.size, "mesh": shape.size, "cylinder": (across, across, shape.size[-1])}
+        sizes = {
+            "box": shape.size,
+            "mesh": shape.size,
+            "cylinder": (across, across, shape.size[-1]),
+        }
         size = sizes.get(shape.kind, (across,) * 3)
         marker = _marker(group, number, _SOLIDS[shape.kind], shape.rgba or (1, 1, 1, 1), size)
         marker.pose = convert.pose(world_T_link @ shape.link_T_shape)

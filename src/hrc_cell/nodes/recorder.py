@@ -66,6 +66,8 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
             topics[f"{limb.name}/{name}"] = (WrenchStamped, _STREAM)
     for role in ROLES if cell.settings.teleop else ():
         topics[f"teleop/{role}/state"] = (TeleopState, _STREAM)
+    if cell.settings.teleop and cell.settings.teleop.haptics:
+        topics["haptics/state"] = (DiagnosticStatus, _STREAM)
     for scanner in cell.settings.safety.scanners:
         topics[scanner.topic] = (LaserScan, _SENSOR)
     if cell.settings.wire or cell.camera:
