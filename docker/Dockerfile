@@ -16,7 +16,7 @@ RUN apt-get update \
 
 # The venv sees the system's packages, which rclpy needs, and has its own copy of every library of
 # ours. ROS comes from apt alone: its wheels would put a second rcl and Fast DDS into one process.
-ARG EXTRAS="pymodbus pyrealsense2 ur-rtde"
+ARG EXTRAS="distributed pymodbus pyrealsense2 ur-rtde"
 COPY requirements/runtime.txt requirements/dev.txt /tmp/requirements/
 # hadolint ignore=SC2086
 RUN python3 -m venv --system-site-packages /opt/venv \
