@@ -1,6 +1,5 @@
 """The hand's model, its constraints, its gestures and its thimble."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +16,9 @@ from hrc_cell.mechanisms.hand.thimble import Thimble, thimble_forces
 from hrc_cell.robot.frames import transform
 from hrc_cell.robot.urdf_reader import read_urdf
 
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-import _haptics_hand as bench
+with pytest.MonkeyPatch.context() as patch:  # Left on the path, it would hide folders of tests.
+    patch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    import _haptics_hand as bench
 
 HAND = Hand()
 ODD = Hand(0.14, breadth=0.09, index=(0.05, 0.02, 0.03, 0.02))
