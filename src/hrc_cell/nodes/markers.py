@@ -2,17 +2,14 @@
 
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from geometry_msgs.msg import Point
 from rclpy.clock import Clock, ClockType
-from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hrc_cell.cell.scene import WORLD, tcp_frame
-from hrc_cell.nodes import convert, vision_feed
+from hrc_cell.cell.scene import tcp_frame
+from hrc_cell.nodes import convert, marking, vision_feed
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.runtime import RELIABLE, CellNode, run_node
 from hrc_cell.nodes.teleop_view import LiveProps
@@ -22,12 +19,9 @@ from hrc_cell.sim.loose.shapes import finger_shapes
 from hrc_cell.view import floor, parts, props
 from hrc_cell.view.status import Safety, explain
 
-_PERIOD, _LIFETIME = 0.1, 1.0
-"""s. Markers expire, so rviz does not go on showing the last state of a cell that has gone."""
+_PERIOD = 0.1
 _TICKS_PER_PROPS = 20
 _MOST_SHAPES = 128
-_SOLIDS = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
-_SOLIDS["mesh"] = Marker.MESH_RESOURCE
 _LINE_WIDTH, _TEXT_HEIGHT, _TEXT_ABOVE_BASE = 0.03, 0.13, 1.9
 
 
@@ -65,7 +59,7 @@ class Markers(CellNode):
         if self._virtual:
             markers += _solids("virtual", self._virtual.shapes(), np.eye(4))
         for marker in markers:
-            marker.lifetime = convert.duration(_LIFETIME)
+            marker.lifetime = convert.duration(marking.LIFETIME)
         markers += self._props if self._ticks % _TICKS_PER_PROPS == 0 else []
         self._ticks += 1
         self._publisher.publish(MarkerArray(markers=markers))
@@ -73,17 +67,17 @@ class Markers(CellNode):
     def _floor(self, safety: Safety | None) -> Iterator[Marker]:
         for index, patch in enumerate(self._patches):
             group, rgb = f"{patch.kind}s", np.divide(patch.colour(safety), 255)
-            edge = _marker(group, 3 * index, Marker.LINE_STRIP, (*rgb, 1), (_LINE_WIDTH, 0, 0))
-            edge.points = _points([*patch.corners, patch.corners[0]])
+            edge = marking.marker(Marker.LINE_STRIP, rgb, (_LINE_WIDTH, 0, 0), group, 3 * index)
+            edge.points = marking.points([*patch.corners, patch.corners[0]])
             yield edge
             if patch.triangles:
                 rgba = (*rgb, patch.opacity)
-                fill = _marker(group, 3 * index + 1, Marker.TRIANGLE_LIST, rgba, (1, 1, 1))
-                fill.points = _points(patch.corners[np.ravel(patch.triangles)])
+                fill = marking.marker(Marker.TRIANGLE_LIST, rgba, (1, 1, 1), group, 3 * index + 1)
+                fill.points = marking.points(patch.corners[np.ravel(patch.triangles)])
                 yield fill
             if patch.kind == "station":
                 above = np.add(patch.corners.mean(axis=0), (0, 0, 1.0))
-                yield _text(group, 3 * index + 2, patch.caption(safety), above)
+                yield marking.text(patch.caption(safety), above, _TEXT_HEIGHT, group, 3 * index + 2)
 
     def _parts(self, now: parts.PartsNow) -> Iterator[Marker]:
         for number, kind, pose in now.parts:
@@ -102,9 +96,9 @@ class Markers(CellNode):
         for index, (rgb, lines) in enumerate(vision_feed.outlines(self._feed).items()):
             if len(lines):
                 rgba = (*np.divide(rgb, 255), 1)
-                boxes = _marker("sightings", index, Marker.LINE_LIST, rgba, (0.0015, 0, 0))
-                boxes.points = _points(lines.reshape(-1, 3))
-                boxes.lifetime = convert.duration(_LIFETIME)
+                boxes = marking.marker(Marker.LINE_LIST, rgba, (0.0015, 0, 0), "sightings", index)
+                boxes.points = marking.points(lines)
+                boxes.lifetime = convert.duration(marking.LIFETIME)
                 markers.append(boxes)
         if markers:
             self._seen.publish(MarkerArray(markers=markers))
@@ -112,50 +106,25 @@ class Markers(CellNode):
     def _reason(self, safety: Safety | None) -> Marker:
         _, title, why, _ = explain(safety, self._feed.arm_states(), "reset")
         above = np.add(self.cell.arm.base.xyz, (0, 0, _TEXT_ABOVE_BASE))
-        return _text("reason", 0, "\n".join([title, *textwrap.wrap(why, 50, max_lines=6)]), above)
+        words = "\n".join([title, *textwrap.wrap(why, 50, max_lines=6)])
+        return marking.text(words, above, _TEXT_HEIGHT, "reason")
 
     def _make_props(self) -> Iterator[Marker]:
         yield from _solids("workpieces", props.workpieces(self.cell), np.eye(4))
         centres, radii = props.simulated_wire(self.cell)
         if len(centres):
-            wire = _marker("wire", 0, Marker.SPHERE_LIST, props.COPPER, [2 * np.median(radii)] * 3)
-            wire.points = _points(centres)
+            wire = marking.marker(
+                Marker.SPHERE_LIST, props.COPPER, [2 * np.median(radii)] * 3, "wire"
+            )
+            wire.points = marking.points(centres)
             yield wire
-
-
-def _marker(group: str, number: int, kind: int, rgba: Iterable[Any], size: Iterable[Any]) -> Marker:
-    """Its stamp is zero, which rviz reads as the latest transform."""
-    marker = Marker(ns=group, id=number, type=kind)
-    marker.header.frame_id = WORLD
-    marker.color = ColorRGBA(**dict(zip("rgba", map(float, rgba), strict=True)))
-    marker.scale.x, marker.scale.y, marker.scale.z = map(float, size)
-    return marker
-
-
-def _text(group: str, number: int, text: str, place: Array) -> Marker:
-    size = (_TEXT_HEIGHT / 3, 0, _TEXT_HEIGHT)  # rviz takes x as the width of a space.
-    marker = _marker(group, number, Marker.TEXT_VIEW_FACING, (1, 1, 1, 1), size)
-    marker.text, marker.pose = text, convert.pose(transform(place))
-    return marker
 
 
 def _solids(group: str, shapes: Sequence[Shape], world_T_link: Array) -> Iterator[Marker]:
     for number, shape in enumerate(shapes):
-        across = 2 * shape.size[0]
-        sizes = {
-            "box": shape.size,
-            "mesh": shape.size,
-            "cylinder": (across, across, shape.size[-1]),
-        }
-        size = sizes.get(shape.kind, (across,) * 3)
-        marker = _marker(group, number, _SOLIDS[shape.kind], shape.rgba or (1, 1, 1, 1), size)
+        marker = marking.solid(shape, (1, 1, 1, 1), group, number)
         marker.pose = convert.pose(world_T_link @ shape.link_T_shape)
-        marker.mesh_resource = shape.uri
         yield marker
-
-
-def _points(rows: Any) -> list[Point]:
-    return [Point(x=x, y=y, z=z) for x, y, z in np.asarray(rows, float).tolist()]
 
 
 def main() -> int:

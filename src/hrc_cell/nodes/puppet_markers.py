@@ -1,14 +1,12 @@
 """The puppet for rviz: its shapes as markers, and the spring's end as an interactive marker."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-from geometry_msgs.msg import Point, Quaternion
+from geometry_msgs.msg import Quaternion
 from rclpy.node import Node
-from std_msgs.msg import ColorRGBA, Header
-from tf2_msgs.msg import TFMessage
+from std_msgs.msg import Header
 from visualization_msgs.msg import (
     InteractiveMarker,
     InteractiveMarkerControl,
@@ -22,18 +20,14 @@ from visualization_msgs.srv import GetInteractiveMarkers
 
 from hrc_cell.mechanisms.puppet.live import LivePuppet
 from hrc_cell.mechanisms.puppet.spring import END, SPRING, coil
-from hrc_cell.nodes import convert
-from hrc_cell.nodes.runtime import LATCHED, LOG, RELIABLE
+from hrc_cell.nodes import convert, marking
+from hrc_cell.nodes.runtime import LOG, RELIABLE
 from hrc_cell.robot.frames import transform
-from hrc_cell.robot.tree import Shape
 
 FRAMES = ("puppet_world", "puppet_base")
 """One place under two names, since rviz knows a frame only from a transform."""
 _HANDLE = "spring_end"
-_KINDS = {"box": Marker.CUBE, "cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}
 _PLAIN = (0.7, 0.7, 0.72, 1.0)
-_LIFETIME = 1.0
-"""s. Markers expire, so rviz does not go on showing a puppet that has gone."""
 
 
 class Shapes:
@@ -43,17 +37,18 @@ class Shapes:
         self._puppet = puppet
         self._publisher = node.create_publisher(MarkerArray, "puppet/shapes", RELIABLE)
         self._solids = [
-            (body, shape.link_T_shape, _solid(shape))
+            (body, shape.link_T_shape, marking.solid(shape, _PLAIN))
             for body, shapes in enumerate(puppet.marionette.shapes)
             for shape in shapes
         ]
-        self._wire = _marker(Marker.LINE_STRIP, (*SPRING, 1.0), (0.005 * puppet.length, 0, 0))
+        self._wire = marking.marker(
+            Marker.LINE_STRIP, (*SPRING, 1.0), (0.005 * puppet.length, 0, 0)
+        )
         self._message = MarkerArray(markers=[*(marker for *_, marker in self._solids), self._wire])
         for number, marker in enumerate(self._message.markers):
             marker.header.frame_id, marker.ns, marker.id = FRAMES[0], "puppet", number
-            marker.lifetime = convert.duration(_LIFETIME)
-        fixed = convert.transforms([(*FRAMES, np.eye(4))], node.get_clock().now().to_msg())
-        node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=fixed))
+            marker.lifetime = convert.duration(marking.LIFETIME)
+        marking.announce(node, FRAMES)
 
     def show(self) -> None:
         """As the puppet is now."""
@@ -64,7 +59,7 @@ class Shapes:
             pose = marker.pose
             convert.fill_pose(pose.position, pose.orientation, puppet.moves[body] @ at_home)
         wire = coil(puppet.tool, puppet.spring_end, 0.018 * puppet.length)
-        self._wire.points = [Point(x=x, y=y, z=z) for x, y, z in wire.tolist()]
+        self._wire.points = marking.points(wire)
         self._publisher.publish(self._message)
 
 
@@ -108,7 +103,7 @@ class Handle:
 
     def _on_request(self, _request: Any, response: Any) -> Any:
         length, modes = self._puppet.length, InteractiveMarkerControl
-        ball = _marker(Marker.SPHERE, (*END, 1.0), (0.076 * length,) * 3)
+        ball = marking.marker(Marker.SPHERE, (*END, 1.0), (0.076 * length,) * 3)
         controls = [
             modes(name="ball", interaction_mode=modes.MOVE_3D, always_visible=True, markers=[ball])
         ]
@@ -128,18 +123,3 @@ class Handle:
         )
         response.sequence_number, response.markers = self._sequence, [marker]
         return response
-
-
-def _solid(shape: Shape) -> Marker:
-    across = 2 * shape.size[0]
-    sizes = {"sphere": (across,) * 3, "cylinder": (across, across, shape.size[-1])}
-    kind = _KINDS.get(shape.kind, Marker.MESH_RESOURCE)
-    marker = _marker(kind, shape.rgba or _PLAIN, sizes.get(shape.kind, shape.size))
-    marker.mesh_resource = shape.uri
-    return marker
-
-
-def _marker(kind: int, rgba: Sequence[float], size: Sequence[float]) -> Marker:
-    marker = Marker(type=kind, color=ColorRGBA(**dict(zip("rgba", map(float, rgba), strict=True))))
-    marker.scale.x, marker.scale.y, marker.scale.z = map(float, size)
-    return marker

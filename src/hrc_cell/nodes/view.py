@@ -17,6 +17,7 @@ from hrc_cell.launching.arguments import truth_value
 from hrc_cell.launching.viewers import check_free, listening_place
 from hrc_cell.nodes import convert, vision_feed
 from hrc_cell.nodes.feed import STALE, Feed
+from hrc_cell.nodes.feeders_view import FeedersView
 from hrc_cell.nodes.jogger import Jogger
 from hrc_cell.nodes.picture_input import raw_image
 from hrc_cell.nodes.runtime import LATCHED, LATEST, LOSSY, CellNode, run_node
@@ -74,6 +75,7 @@ class View(CellNode):
         self._teleop = cell.settings.teleop and TeleopView(
             self, self._server, feed, routes, may_move=jogs
         )
+        self._feeders = FeedersView(self._server.scene, cell, feed)
         self._ticks = 0
         self._timer = self.create_timer(
             _PERIOD, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -85,7 +87,8 @@ class View(CellNode):
         self._timer.cancel()
         self._scene.show_safety(None)
         self._scene.show_joints(None)
-        self._panel.show(None, dict.fromkeys(self._feed.arms), [])
+        self._feeders.show(watched=False)
+        self._panel.show(None, dict.fromkeys(self._feed.arms), {}, [])
         self._server.flush()
         time.sleep(2 * _PERIOD)
         self._server.stop()
@@ -103,7 +106,9 @@ class View(CellNode):
         streams = [scanner.topic for scanner in scanners]
         streams += [f"{limb}/wrench" for limb in self._panel.plots]
         silent = ["joint_states"] * (q is None) + [t for t in streams if feed.fresh(t) is None]
-        self._panel.show(safety, feed.arm_states(), silent)
+        watched = bool(self._server.get_clients())
+        silent += self._feeders.show(watched=watched)
+        self._panel.show(safety, feed.arm_states(), self._feeders.states(), silent)
         if self._teleop:
             self._teleop.show()
         scene.show_safety(safety)
@@ -113,7 +118,6 @@ class View(CellNode):
             scene.show_path(
                 np.array([convert.xyz(p.pose.position) for p in path.poses]).reshape(-1, 3)
             )
-        watched = bool(self._server.get_clients())
         scene.parts.show(feed.parts() if watched else None)
         self._show_camera(wanted=watched and self._panel.camera.value)
         self._show_forces(watched=watched)

@@ -5,7 +5,7 @@ from html import escape
 
 from hrc_cell.text import printable
 from hrc_cell.view.floor import GREY, state_colour
-from hrc_cell.view.status import Arm, Explanation, activity
+from hrc_cell.view.status import Arm, Explanation, Feeder, activity, feeding
 
 STYLE = f"""<style>
 .hrc {{ margin: 0 .75em .6em; font-size: 14px; line-height: 1.4; color: #e4e6ea;
@@ -14,6 +14,8 @@ STYLE = f"""<style>
 .hrc.card {{ border-radius: 6px; color: white; padding: .7em .9em; height: 12em;
   box-sizing: border-box; overflow-y: auto }}
 .hrc h2 {{ margin: 0 0 .2em; font-size: 22px; line-height: 1.2 }}
+.hrc h3 {{ margin: .3em 0 0; font-size: 17px; line-height: 1.25 }}
+.hrc.caption {{ font-variant-numeric: tabular-nums }}
 .hrc p {{ margin: .35em 0 0 }}
 .hrc .stale, .hrc.warning {{ color: #ffb347; font-weight: 600 }}
 .hrc.lost {{ position: absolute; inset: 0 0 auto; z-index: 1; background: rgb{GREY};
@@ -43,9 +45,16 @@ def state_card(explanation: Explanation) -> str:
     )
 
 
-def details(arms: Mapping[str, Arm | None], silent: Sequence[str]) -> str:
-    """What each arm does, and which topics have stopped."""
+def details(
+    arms: Mapping[str, Arm | None],
+    silent: Sequence[str],
+    feeders: Mapping[str, Feeder | None] | None = None,
+) -> str:
+    """What each arm and feeder does, and which topics have stopped."""
     lines = [f"<p><b>{escape(name)}</b> {escape(activity(arm))}</p>" for name, arm in arms.items()]
+    for name, feeder in (feeders or {}).items():
+        style = "" if feeder else ' class="stale"'
+        lines.append(f"<p{style}><b>{escape(name)}</b> {escape(feeding(feeder))}</p>")
     if silent:
         lines.append(f'<p class="stale">No fresh data on {escape(", ".join(silent))}</p>')
     return f'<div class="hrc">{"".join(lines)}</div>'
@@ -54,3 +63,14 @@ def details(arms: Mapping[str, Arm | None], silent: Sequence[str]) -> str:
 def note(text: str, *, urgent: bool = False) -> str:
     """Small print, or a warning."""
     return f'<div class="hrc {"warning" if urgent else "small"}">{escape(printable(text))}</div>'
+
+
+def heading(text: str) -> str:
+    """Of a panel."""
+    return f'<div class="hrc"><h3>{escape(printable(text))}</h3></div>'
+
+
+def caption(text: str) -> str:
+    """A paragraph for each line."""
+    lines = "".join(f"<p>{escape(printable(line))}</p>" for line in text.splitlines())
+    return f'<div class="hrc caption">{lines}</div>'

@@ -1,13 +1,12 @@
 """Fields, stations and guards on the floor, coloured by the interlock's state."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hrc_cell.cell import polygons
 from hrc_cell.cell.polygons import Array
 from hrc_cell.cell.schema import CellFile
+from hrc_cell.robot.triangles import triangulate
 from hrc_cell.view.status import Safety
 
 Colour = tuple[int, int, int]
@@ -76,23 +75,3 @@ def patches(cell: CellFile) -> list[Patch]:
         for kind, name, outline, opacity in layer
         if outline
     ]
-
-
-def triangulate(outline: Sequence[tuple[float, float]]) -> list[tuple[int, int, int]]:
-    """Triangles that fill a simple polygon, concave or not, by clipping its ears."""
-    corners, triangles = np.array(outline, float), []
-    left = list(range(len(corners)))[:: 1 if polygons.signed_area(corners) > 0 else -1]
-    while len(left) > 2:
-        for index in range(len(left)):
-            ear = (left[index - 2], left[index - 1], left[index])
-            area = polygons.signed_area(corners[list(ear)])
-            others = corners[[corner for corner in left if corner not in ear]]
-            if abs(area) < 1e-12 or (area > 0 and not _covers(corners[list(ear)], others)):
-                break
-        triangles.append(ear)
-        left.remove(ear[1])
-    return triangles
-
-
-def _covers(triangle: Array, points: Array) -> bool:
-    return bool(len(points) and (polygons.signed_distance(triangle, points) <= 1e-9).any())

@@ -11,10 +11,10 @@ from viser.uplot import Series
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.robot.frames import Array
-from hrc_cell.view import cards
+from hrc_cell.view import cards, stage
 from hrc_cell.view.jog import JogPad, Sender
 from hrc_cell.view.scene import Scene
-from hrc_cell.view.status import Arm, Safety, explain
+from hrc_cell.view.status import Arm, Feeder, Safety, explain
 
 _BEAT = 0.5
 _PLOT_SPAN, _PLOT_GAP = 10.0, 0.5
@@ -83,11 +83,7 @@ class Panel:
     ) -> None:
         """`actions` has what Stop, Reset, Walk in and Walk out do; a replay has none."""
         gui, self._replay = server.gui, not actions
-        gui.configure_theme(
-            dark_mode=True, show_logo=False, show_share_button=False, brand_color=(47, 116, 208)
-        )
-        gui.main_panel.dock_right()
-        gui.main_panel.set_width(360)
+        stage.dark_panel(gui, 360)
         gui.add_html(cards.STYLE)
         self._cover, self._state = gui.add_html(""), gui.add_html("")
         self._reset = None
@@ -123,7 +119,11 @@ class Panel:
             gui.add_html(cards.note("This cell senses no force, so there is no force plot."))
 
     def show(
-        self, safety: Safety | None, arms: Mapping[str, Arm | None], silent: Sequence[str]
+        self,
+        safety: Safety | None,
+        arms: Mapping[str, Arm | None],
+        feeders: Mapping[str, Feeder | None],
+        silent: Sequence[str],
     ) -> None:
         """`silent` names the topics whose data is stale."""
         explanation = explain(safety, arms, "press Reset")
@@ -131,7 +131,7 @@ class Panel:
             explanation = explanation._replace(next="Nothing: this is a replay.")
         self._state.content = cards.state_card(explanation)
         self._cover.content = cards.cover(int(time.monotonic() / _BEAT))
-        self._details.content = cards.details(arms, silent)
+        self._details.content = cards.details(arms, silent, feeders)
         if self.jog:
             self.jog.show(arms)
         if self._reset:

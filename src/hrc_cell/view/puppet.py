@@ -11,10 +11,11 @@ import viser
 
 from hrc_cell.mechanisms.puppet.live import KNOBS, LivePuppet
 from hrc_cell.mechanisms.puppet.spring import END, SPRING, coil
-from hrc_cell.robot.frames import Array, quaternion_xyzw
+from hrc_cell.robot.frames import Array
+from hrc_cell.view import stage
+from hrc_cell.view.colours import as_bytes
 from hrc_cell.view.solids import solids
 
-_GRID = (58, 62, 70)
 _HELP = "Drag the red ball, or one of its arrows. This is a simulation: no robot moves."
 _ENDED = "The puppet has ended."
 _STILL = 1e-5
@@ -43,19 +44,15 @@ class PuppetView:
         self._links = []
         for body, shapes in enumerate(puppet.marionette.shapes):
             self._links.append(scene.add_frame(f"/link_{body}", show_axes=False))
-            for index, part in enumerate(solids(shapes)):
-                colour = _bytes(part.rgba or (0.7, 0.7, 0.7))
-                scene.add_mesh_simple(
-                    f"/link_{body}/{index}", part.vertices, part.faces, color=colour
-                )
+            stage.add_solids(scene, f"/link_{body}", solids(shapes))
         self._wire = scene.add_line_segments(
-            "/spring", self._coil(), _bytes(SPRING), thickness=3, thickness_units="screen"
+            "/spring", self._coil(), as_bytes(SPRING), thickness=3, thickness_units="screen"
         )
         self._arrows = scene.add_transform_controls(
             "/arrows", scale=0.2 * puppet.length, disable_rotations=True, disable_sliders=True
         )
         self._arrows.on_update(self._on_arrows)
-        self._ball = scene.add_icosphere("/ball", radius=0.038 * puppet.length, color=_bytes(END))
+        self._ball = scene.add_icosphere("/ball", radius=0.038 * puppet.length, color=as_bytes(END))
         self._ball.on_drag(self._on_ball)
         server.gui.add_html(_paragraph(_HELP))
         self._sliders = {name: self._add_slider(name) for name in KNOBS}
@@ -78,7 +75,7 @@ class PuppetView:
             self._drawn = now
             with self._server.atomic():
                 for link, move in zip(self._links, puppet.moves, strict=True):
-                    link.position, link.wxyz = move[:3, 3], np.roll(quaternion_xyzw(move), 1)
+                    stage.place(link, move)
                 self._wire.points = self._coil()
         if puppet.spring_end is not self._end:
             self._end = self._ball.position = self._arrows.position = puppet.spring_end
@@ -106,24 +103,15 @@ class PuppetView:
         return np.stack([wire[:-1], wire[1:]], axis=1).astype(np.float32)
 
     def _add_stage(self) -> None:
-        """Plain lights and lines, which a browser without a graphics card can draw too."""
         scene, length = self._server.scene, self._puppet.length
-        self._server.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
-        self._server.gui.main_panel.dock_right()
-        self._server.gui.main_panel.set_width(380)
-        scene.configure_environment_map(None)
-        scene.configure_default_lights(enabled=False, cast_shadow=False)
-        scene.add_light_ambient("/ambient", intensity=0.55)
-        scene.add_light_directional("/key", intensity=1.6, position=(3.0, -1.8, 2.0))
-        scene.add_light_directional("/fill", intensity=0.4, position=(-2.0, 2.0, 1.0))
-        lines = length * np.array([[(at, -1, 0), (at, 1, 0)] for at in np.linspace(-1, 1, 11)])
-        grid = np.concatenate([lines, lines[..., [1, 0, 2]]])
-        scene.add_line_segments("/grid", grid, _GRID, thickness=1, thickness_units="screen")
+        stage.dark_panel(self._server.gui, 380)
+        stage.add_lights(scene, (3.0, -1.8, 2.0))
+        stage.add_grid(scene, length / 5, 5)
         camera, aim = (
             self._server.initial_camera,
             (self._puppet.tool + np.array([0, 0, 0.2 * length])) / 2,
         )
-        camera.fov = 0.6
+        camera.fov = stage.FIELD_OF_VIEW
         camera.position, camera.look_at = aim + length * np.array([1.25, -1.15, 0.55]), aim
 
     def _add_slider(self, name: str) -> Any:
@@ -157,11 +145,6 @@ class PuppetView:
     async def _on_restart(self, _event: Any) -> None:
         with self._lock:
             self._wishes.place, self._wishes.restart = None, True
-
-
-def _bytes(colour: tuple[float, ...]) -> tuple[int, int, int]:
-    red, green, blue = (round(255 * part) for part in colour[:3])
-    return red, green, blue
 
 
 def _paragraph(text: str) -> str:

@@ -8,20 +8,18 @@ import viser
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.scene import tcp_frame
-from hrc_cell.robot.frames import Array, quaternion_xyzw
+from hrc_cell.robot.frames import Array
 from hrc_cell.robot.kinematics import Kinematics
 from hrc_cell.robot.meshes import MeshPart
 from hrc_cell.robot.urdf_reader import read_urdf
-from hrc_cell.view import floor, props
+from hrc_cell.view import floor, props, stage
 from hrc_cell.view.scene_parts import SceneParts
-from hrc_cell.view.solids import balls, creases, solids
+from hrc_cell.view.solids import balls, solids
 from hrc_cell.view.status import Safety
 
 _SCAN, _PATH, _FORCE, _GOAL = (255, 170, 70), (0, 210, 255), (240, 80, 210), (110, 160, 255)
-_GRID, _GRID_REACH = (58, 62, 70), 8
-_FAINT = 0.2
+_GRID_REACH, _WIDEST_GRID = 8, 100
 _METRES_PER_NEWTON, _LEAST_FORCE = 0.01, 2.0
-_FIELD_OF_VIEW = 0.6
 _ROUND_A_BASE = ((-1.5, -1.5), (1.5, 1.5))
 
 
@@ -35,7 +33,10 @@ class Scene:
         self._home = np.concatenate([view.robot.home for view in cell.views])
         self._q: Array | None = None
         self._tool = self._kinematics.pose(self._home, tcp_frame(cell.limbs[0].name))[:3, 3]
-        self._add_stage()
+        stage.add_lights(self._scene, (3.0, -1.8, 0.9))
+        floors = [feeder.floor for feeder in cell.settings.feeders.values()]
+        reach = max([_GRID_REACH, *(np.abs(corners).max() for corners in floors)])
+        stage.add_grid(self._scene, 1.0, min(int(np.ceil(reach)), _WIDEST_GRID))
         self._links: dict[str, viser.FrameHandle] = {}
         self._moving: list[tuple[viser.MeshHandle, float | None]] = []
         self._add_links()
@@ -66,7 +67,7 @@ class Scene:
         self._outlines: dict[floor.Colour, Array] = {}
         self._arrows: dict[str, viser.ArrowsHandle] = {}
         camera = server.initial_camera
-        camera.fov = _FIELD_OF_VIEW
+        camera.fov = stage.FIELD_OF_VIEW
         camera.position, camera.look_at = self.viewpoint(close=False)
 
     def viewpoint(self, *, close: bool) -> tuple[Array, Array]:
@@ -75,13 +76,16 @@ class Scene:
             return self._tool + np.array([0.9, -0.9, 0.7]), self._tool
         corners = [patch.corners[:, :2] for patch in self._patches]
         corners += [fixture.footprint() for fixture in self._cell.settings.fixtures]
+        feeders = self._cell.settings.feeders.values()
+        corners += [feeder.floor for feeder in feeders]
         if visitor := self._cell.settings.sim.visitor:
             corners.append(np.array(visitor.route))
         if not corners:  # Only its own wiring guards this cell, and nothing stands in it.
             corners = [np.add(view.arm.base.xyz[:2], _ROUND_A_BASE) for view in self._cell.views]
         low, high = np.concatenate(corners).min(axis=0), np.concatenate(corners).max(axis=0)
-        aim = np.array([*(low + high) / 2, 0.6])
-        return aim + np.linalg.norm(high - low) * np.array([0.86, -0.74, 0.7]), aim
+        tall = max((feeder.height for feeder in feeders), default=0.0)
+        aim = np.array([*(low + high) / 2, max(0.6, 0.3 * tall)])
+        return aim + np.linalg.norm([*(high - low), tall]) * np.array([0.86, -0.74, 0.7]), aim
 
     def on_lead(self, lead: Callable[[float, float], None]) -> None:
         """While the person is dragged, call `lead` with the world x and y under the pointer."""
@@ -101,11 +105,11 @@ class Scene:
     def show_joints(self, q: Array | None) -> None:
         """Those of every robot in turn. Without them, all stay as last seen, and are faint."""
         for mesh, opacity in self._moving:
-            mesh.opacity = _FAINT if q is None else opacity
+            mesh.opacity = stage.FAINT if q is None else opacity
         if q is not None and (self._q is None or np.abs(q - self._q).max() > 1e-4):
             self._q = q
             for _, child, parent_T_child in self._kinematics.link_transforms(q):
-                _place(self._links[child], parent_T_child)
+                stage.place(self._links[child], parent_T_child)
             self._tool = self._kinematics.pose(q, tcp_frame(self._cell.limbs[0].name))[:3, 3]
 
     def show_safety(self, safety: Safety | None) -> None:
@@ -173,18 +177,6 @@ class Scene:
             elif limb in self._arrows:
                 self._arrows[limb].visible = False
 
-    def _add_stage(self) -> None:
-        """Plain lights and lines, which a browser without a graphics card can draw too."""
-        self._scene.configure_environment_map(None)
-        self._scene.configure_default_lights(enabled=False, cast_shadow=False)
-        self._scene.add_light_ambient("/ambient", intensity=0.55)
-        self._scene.add_light_directional("/key", intensity=1.6, position=(3.0, -1.8, 0.9))
-        self._scene.add_light_directional("/fill", intensity=0.4, position=(-2.0, 2.0, 1.0))
-        metres = range(-_GRID_REACH, _GRID_REACH + 1)
-        lines = np.array([[(at, -_GRID_REACH, 0), (at, _GRID_REACH, 0)] for at in metres], float)
-        grid = np.concatenate([lines, lines[..., [1, 0, 2]]])
-        self._scene.add_line_segments("/grid", grid, _GRID, thickness=1, thickness_units="screen")
-
     def _add_links(self) -> None:
         tree = read_urdf(self._cell.description)
         edges = self._kinematics.fixed_transforms()
@@ -194,34 +186,13 @@ class Scene:
         for index, joint in enumerate(tree.joints.values()):
             name = f"{self._links[joint.parent].name}/link_{index}"
             self._links[joint.child] = self._scene.add_frame(name, show_axes=False)
-            _place(self._links[joint.child], poses[joint.child])
+            stage.place(self._links[joint.child], poses[joint.child])
             meshes = self._add_solids(name, solids(tree.links[joint.child].visuals))
             if tree.drivers_of(joint.child):
                 self._moving += [(mesh, mesh.opacity) for mesh in meshes]
 
     def _add_solids(self, parent: str, parts: Iterable[MeshPart]) -> list[viser.MeshHandle]:
-        handles = []
-        for index, part in enumerate(parts):
-            red, green, blue, alpha = part.rgba or (0.7, 0.7, 0.7, 1.0)
-            colour = round(255 * red), round(255 * green), round(255 * blue)
-            if alpha < 1:
-                self._scene.add_line_segments(
-                    f"{parent}/edges_{index}",
-                    creases(part),
-                    np.multiply(colour, 0.55).astype(np.uint8),
-                    thickness=1,
-                    thickness_units="screen",
-                )
-            handles.append(
-                self._scene.add_mesh_simple(
-                    f"{parent}/solid_{index}",
-                    part.vertices,
-                    part.faces,
-                    color=colour,
-                    opacity=alpha**2 if alpha < 1 else None,  # A fence must not tint the fields.
-                )
-            )
-        return handles
+        return stage.add_solids(self._scene, parent, parts)
 
     def _add_line(
         self, name: str, points: Array, colour: floor.Colour, pixels: float
@@ -230,8 +201,3 @@ class Scene:
         return self._scene.add_line_segments(
             name, segments, colour, thickness=pixels, thickness_units="screen"
         )
-
-
-def _place(frame: viser.FrameHandle, parent_T_frame: Array) -> None:
-    frame.position = parent_T_frame[:3, 3]
-    frame.wxyz = np.roll(quaternion_xyzw(parent_T_frame), 1)

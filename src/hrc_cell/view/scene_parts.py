@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-import numpy as np
 import viser
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.scene import tcp_frame
-from hrc_cell.robot.frames import quaternion_xyzw
 from hrc_cell.robot.meshes import MeshPart
 from hrc_cell.sim.loose.shapes import finger_shapes
-from hrc_cell.view import parts
+from hrc_cell.view import parts, stage
 from hrc_cell.view.solids import solids
 
 
@@ -46,6 +44,6 @@ class SceneParts:
                 frame = self._scene.add_frame(f"/parts/{number}", show_axes=False)
                 self._shown[number, kind] = frame
                 self._add_solids(frame.name, self._kinds[kind])
-            frame.position, frame.wxyz = pose[:3, 3], np.roll(quaternion_xyzw(pose), 1)
+            stage.place(frame, pose)
         for arm, side, frame in self._fingers:
             frame.visible, frame.position = arm in gaps, (0.0, side * gaps.get(arm, 0.0) / 2, 0.0)

@@ -9,15 +9,18 @@ import trimesh
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.meshes import MeshPart, load_mesh
 from hrc_cell.robot.tree import Shape
+from hrc_cell.robot.triangles import CREASE
 
 _PLAIN = (0.7, 0.7, 0.72, 1.0)
-_CREASE = np.radians(35)
 
 
-def solids(shapes: Iterable[Shape]) -> list[MeshPart]:
+def solids(shapes: Iterable[Shape | MeshPart]) -> list[MeshPart]:
     """One part for each colour, in the link's frame."""
     by_colour: dict[tuple[float, ...], list[trimesh.Trimesh]] = defaultdict(list)
     for shape in shapes:
+        if isinstance(shape, MeshPart):
+            by_colour[shape.rgba or _PLAIN].append(_shaded(shape))
+            continue
         for mesh, rgba in _meshes(shape):
             by_colour[rgba or shape.rgba or _PLAIN].append(mesh.apply_transform(shape.link_T_shape))
     return [_joined(meshes, rgba) for rgba, meshes in by_colour.items()]
@@ -31,14 +34,6 @@ def balls(centres: Array, radii: Array, rgba: tuple[float, ...]) -> MeshPart:
     return MeshPart(vertices.reshape(-1, 3), faces.reshape(-1, 3), rgba)
 
 
-def creases(part: MeshPart) -> Array:
-    """The two ends of each sharp edge."""
-    mesh = trimesh.Trimesh(part.vertices, part.faces)
-    return np.asarray(
-        mesh.vertices[mesh.face_adjacency_edges[mesh.face_adjacency_angles > _CREASE]]
-    )
-
-
 def _meshes(shape: Shape) -> Iterator[tuple[trimesh.Trimesh, tuple[float, ...] | None]]:
     if shape.kind == "mesh":
         for part in load_mesh(shape):
@@ -50,7 +45,18 @@ def _meshes(shape: Shape) -> Iterator[tuple[trimesh.Trimesh, tuple[float, ...] |
             mesh = trimesh.creation.box(shape.size)
         else:
             mesh = trimesh.creation.cylinder(radius=shape.size[0], height=shape.size[1])
-        yield trimesh.graph.smooth_shade(mesh, _CREASE, facet_minarea=None), None
+        yield trimesh.graph.smooth_shade(mesh, CREASE, facet_minarea=None), None
+
+
+def _shaded(part: MeshPart) -> trimesh.Trimesh:
+    """A browser smooths across each vertex that faces share, so a sharp edge must share none."""
+    mesh = trimesh.Trimesh(part.vertices, part.faces)
+    pairs, rows = mesh.face_adjacency[mesh.face_adjacency_angles < CREASE], len(mesh.faces)
+    patches = trimesh.graph.connected_component_labels(pairs, rows)
+    corners = patches[:, None] * len(mesh.vertices) + mesh.faces
+    kept, faces = np.unique(corners, return_inverse=True)
+    vertices = mesh.vertices[kept % len(mesh.vertices)]
+    return trimesh.Trimesh(vertices, faces.reshape(-1, 3), process=False)
 
 
 def _joined(meshes: list[trimesh.Trimesh], rgba: tuple[float, ...]) -> MeshPart:

@@ -27,6 +27,7 @@ _REMEDIES = (
     (("still stopping", "catches up"), "Wait a moment"),
     (("somebody", "is broken"), "Have everybody leave the cell"),
 )
+_LONGEST_LINE = 400
 _SEE_THE_LOG = "A launch restarts a node that dies; if this lasts, read the launch's output."
 
 
@@ -48,6 +49,15 @@ class Arm(NamedTuple):
     mode: str = ""
     stage: str = ""
     pace: float = 0.0
+
+
+class Feeder(NamedTuple):
+    """From a feeder's `Heartbeat.msg`, with the caption of its sketch."""
+
+    latched: bool
+    moving: bool
+    reason: str = ""
+    caption: str = ""
 
 
 class Explanation(NamedTuple):
@@ -78,6 +88,15 @@ def activity(arm: Arm | None) -> str:
     details += [f"at {arm.pace:.0%} of its pace"] if 0 < arm.pace < 0.995 else []
     doing = ", ".join(filter(None, [arm.state, *details]))
     return printable(f"{doing}; commanded through {arm.source}")
+
+
+def feeding(feeder: Feeder | None) -> str:
+    """What a feeder does."""
+    if feeder is None:
+        return "is silent, so where it is and what it does are not known"
+    state = "moving" if feeder.moving else "at rest"
+    state = f"latched: {feeder.reason or 'no reason is given'}" if feeder.latched else state
+    return printable("; ".join([state, *feeder.caption.splitlines()]))[:_LONGEST_LINE]
 
 
 def jog_note(status: Arm | None, arm: str) -> str:

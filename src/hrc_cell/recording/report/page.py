@@ -6,7 +6,7 @@ from importlib.resources import files
 
 import hrc_cell
 from hrc_cell.recording.reader import Bag
-from hrc_cell.recording.report import drawing
+from hrc_cell.recording.report import drawing, markup
 from hrc_cell.recording.report.envelope import BINS
 from hrc_cell.recording.report.markup import escape, number, table, tag
 from hrc_cell.recording.report.sheet import Figure, Section, Sheet
@@ -23,19 +23,16 @@ def page(bag: Bag, extent: Survey, sheet: Sheet) -> str:
     sections = {s.value: body for s in Section if (body := _section(sheet, s))}
     lead = "" if sections else tag("p", "This bag has no topic that the report can draw.")
     sections["Contents"] = _contents(bag, extent)
-    links = "".join(tag("a", title, href=f"#{_anchor(title)}") for title in sections)
     shown = sheet.figures[:_MOST_FIGURES]
     keys = [figure.key for figure in shown]
     tiles = "".join(_tile(figure, say_topic=keys.count(figure.key) > 1) for figure in shown)
-    body = tag("header", tag("h1", name) + tag("p", _facts(bag, extent)) + tag("nav", links))
+    body = markup.header(name, tag("p", _facts(bag, extent)), sections)
     if fault := bag.custom_data.get("fault"):
         body += tag("aside", tag("b", "Saved for a fault: ") + escape(fault), class_="fault")
     if bag.warnings:
         items = "".join(tag("li", escape(warning)) for warning in bag.warnings)
         body += tag("aside", tag("b", "Reading this bag") + tag("ul", items))
-    body += tag("div", tiles, class_="tiles") + lead
-    for title, content in sections.items():
-        body += tag("section", tag("h2", title) + content, id=_anchor(title))
+    body += tag("div", tiles, class_="tiles") + lead + markup.sections(sections.items())
     body += tag(
         "footer",
         f"Times count from the bag's first message. A line covers the least and the greatest value "
@@ -57,10 +54,6 @@ def whole_page(name: str, body: str) -> str:
     )
 
 
-def _anchor(title: str) -> str:
-    return title.lower().replace(" ", "-")
-
-
 def _facts(bag: Bag, extent: Survey) -> str:
     facts = [f"{extent.duration:,.1f} s", f"{extent.counts.total():,} messages"]
     with suppress(OverflowError, OSError, ValueError):
@@ -74,14 +67,8 @@ def _facts(bag: Bag, extent: Survey) -> str:
 
 
 def _tile(figure: Figure, *, say_topic: bool) -> str:
-    value = tag("b", number(figure.value)) + tag("span", escape(figure.unit), class_="unit")
-    details = [figure.detail, figure.topic if say_topic else ""]
-    return tag(
-        "div",
-        tag("small", escape(figure.label))
-        + tag("p", value, class_="alarm" if figure.alarming else None)
-        + "".join(tag("small", escape(detail)) for detail in details if detail),
-    )
+    value, details = number(figure.value), [figure.detail, figure.topic if say_topic else ""]
+    return markup.tile(figure.label, value, figure.unit, details, alarming=figure.alarming)
 
 
 def _section(sheet: Sheet, section: Section) -> str:

@@ -1,8 +1,7 @@
 """The report, as one page that runs no script and fetches nothing."""
 
-import base64
-
 import hrc_cell
+from hrc_cell.recording.report import markup
 from hrc_cell.recording.report.markup import escape, table, tag
 from hrc_cell.recording.report.page import whole_page
 from hrc_cell.studies.economics import words
@@ -23,18 +22,14 @@ def report(comparison: Comparison, name: str, picture: bytes | None) -> str:
         "Still missing": _missing(comparison),
     }
     shown = {title: content for title, content in sections.items() if content}
-    anchors = {title: title.lower().replace(" ", "-") for title in shown}
-    links = "".join(tag("a", title, href=f"#{anchor}") for title, anchor in anchors.items())
     title = escape(comparison.worksheet.title or name)
     verdict = tag("p", escape(words.verdict(comparison)))
-    body = tag("header", tag("h1", title) + verdict + tag("nav", links))
+    body = markup.header(title, verdict, shown)
     if flag := words.flag(comparison):
         body += tag("aside", escape(flag), class_="fault")
     if notes := comparison.notes:
         body += tag("aside", tag("b", "Before you trust it") + _items(notes))
-    body += tag("div", _tiles(comparison), class_="tiles")
-    for heading, content in shown.items():
-        body += tag("section", tag("h2", heading) + content, id=anchors[heading])
+    body += tag("div", _tiles(comparison), class_="tiles") + markup.sections(shown.items())
     written = f" Written by hrc_cell {hrc_cell.__version__} from {name}."
     return whole_page(title, body + tag("footer", escape(words.CAVEAT + written)))
 
@@ -44,17 +39,12 @@ def _items(texts: list[str]) -> str:
 
 
 def _tiles(comparison: Comparison) -> str:
-    tiles, currency = "", tag("span", escape(comparison.worksheet.currency), class_="unit")
+    tiles, currency = "", comparison.worksheet.currency
     for name, result in comparison.results.items():
         value, barred = result.net_present_value, name == COBOT and comparison.no_contact
-        tiles += tag(
-            "div",
-            tag("small", f"{LABELS[name]}: net present value")
-            + tag(
-                "p", tag("b", words.whole(value)) + currency, class_="alarm" * (value < 0) or None
-            )
-            + tag("small", "not eligible" if barred else words.payback(comparison, name)),
-        )
+        label = f"{LABELS[name]}: net present value"
+        detail = "not eligible" if barred else words.payback(comparison, name)
+        tiles += markup.tile(label, words.whole(value), currency, [detail], alarming=value < 0)
     return tiles
 
 
@@ -73,10 +63,9 @@ def _comparison(comparison: Comparison) -> str:
 def _sensitivity(comparison: Comparison, picture: bytes | None) -> str:
     if picture is None:
         return ""
-    source = f"data:image/png;base64,{base64.b64encode(picture).decode()}"
-    image = tag("img", src=source, alt="Net present value against each input", width="100%")
+    image = markup.image(picture, "Net present value against each input")
     sentences = _items([words.break_even(one) for one in comparison.break_evens])
-    return tag("figure", sentences + image.removesuffix("</img>"))
+    return tag("figure", sentences + image)
 
 
 def _cash_flows(comparison: Comparison) -> str:
