@@ -1,0 +1,1 @@
+"""`hrc plan lift`: its file, its drawings and its report."""
