@@ -1,0 +1,236 @@
+"""Time stepping through impacts: nonsmooth generalised-alpha, and Moreau-Jean.
+
+The first is the decoupled scheme of Cosimo, Galvez, Cavalieri, Cardona and Bruls, "A robust
+nonsmooth generalized-alpha scheme for flexible systems with impacts". After the smooth prediction
+(~) come a correction U of the position and a jump W of the velocity:
+
+    M 2U/h = h (f - M dv~/dt) + G' nu        with the laws on gaps and slips,
+    M W    = h (f - M dv~/dt) + G' Lambda    with the laws on speeds, and Newton's on impacts.
+
+Both take f at the corrected state. At rest they are one equation, the static one, so nothing
+creeps, however stiff f is. Inertial forces are taken half way between the predicted velocity and
+the corrected one; otherwise the turning frame of SE(3) would push a rolling body along.
+"""
+
+import math
+
+import numpy as np
+import pinocchio as pin
+from scipy.linalg import lapack
+
+from hrc_cell.errors import HrcError, InputError
+from hrc_cell.mechanisms.contact import cone
+from hrc_cell.mechanisms.contact.constraints import Constraints, Rows
+from hrc_cell.mechanisms.contact.forces import Dynamics, Forces
+from hrc_cell.mechanisms.contact.gaps import NORMAL, PAIR, POINT
+from hrc_cell.mechanisms.contact.prediction import Predictor, Smooth
+from hrc_cell.mechanisms.contact.results import Contacts, Step
+from hrc_cell.mechanisms.contact.rows import ERROR, REBOUND
+from hrc_cell.mechanisms.contact.world import World
+from hrc_cell.robot.frames import Array
+
+SCHEMES = ("alpha", "moreau")
+_ITERATIONS, _SWEEPS = 30, 6
+_ROUNDING = 1e-12
+"""m: no gap is known better."""
+_CURVATURE = 0.01
+"""m. A last move d leaves an error of d^2 over about this."""
+_OPEN = 1e9
+"""m/s: the speed that is ascribed to an open contact, so that it takes no impulse."""
+
+
+class Solver:
+    """Moves a `World` from its start, at rest, by steps of `step` seconds.
+
+    `tolerance` (m/s) bounds the violation of each contact law. The world is not to be changed after.
+    """
+
+    def __init__(
+        self,
+        world: World,
+        step: float,
+        forces: Forces | None = None,
+        *,
+        scheme: str = "alpha",
+        tolerance: float = 1e-10,
+        spectral_radius: float = 0.5,
+    ) -> None:
+        if scheme not in SCHEMES:
+            raise InputError(f"There is no scheme '{scheme[:80]}'. Use alpha or moreau.")
+        if not (0 < step < math.inf and 0 < tolerance < math.inf and 0 <= spectral_radius < 1):
+            raise InputError(
+                "Give a step and a tolerance above 0, and a spectral radius in [0, 1)."
+            )
+        if not world.model.nv:
+            raise InputError("Nothing in the world can move. Add a body.")
+        self._model, self._h, self._tolerance = world.model, float(step), float(tolerance)
+        self._dynamics, self._constraints = Dynamics(world.model, forces), Constraints(world)
+        self._predictor = Predictor(self._dynamics, self._constraints, step, spectral_radius)
+        self._advance = self._alpha if scheme == "alpha" else self._moreau
+        self._touching = max(tolerance * step, 2 * _ROUNDING)
+        self.reset(world.start)
+
+    def reset(self, q: Array, v: Array | None = None, t: float = 0.0) -> None:
+        """Go on from this state."""
+        model = self._model
+        q, v = np.array(q, float), np.zeros(model.nv) if v is None else np.array(v, float)
+        if (q.shape, v.shape) != ((model.nq,), (model.nv,)) or not np.isfinite([*q, *v, t]).all():
+            raise InputError(f"Give {model.nq} finite positions and {model.nv} velocities.")
+        self.t, self.q, self.v = t, pin.normalize(model, q), v
+        if lapack.dpotrf(self._dynamics.mass(self.q))[1]:
+            raise InputError("A joint moves no mass, or no inertia. Give each body both.")
+        self._began, self._steps, self._shift = t, 0, np.zeros(model.nv)
+        self._constraints.forget()
+        self._smooth = self._predictor.start(t, self.q, v)
+
+    def step(self) -> Step:
+        """Advance once. See `Step.converged`."""
+        self._residual, self._sweeps, self._newton_steps, self._converged = 0.0, 0, 0, True
+        self._constraints.begin(self.q, self.v)
+        t = self._began + (self._steps + 1) * self._h
+        q, v, rows, gaps, impulse = self._advance(t)
+        self.t, self.q, self.v, self._steps = t, pin.normalize(self._model, q), v, self._steps + 1
+        return self._result(rows, gaps, impulse)
+
+    def run(self, seconds: float) -> list[Step]:
+        """The steps of that much more time."""
+        return [self.step() for _ in range(round(seconds / self._h))]
+
+    def _alpha(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
+        smooth = self._predictor.predict(t, self.q, self.v, self._smooth, 100 * self._tolerance)
+        self._converged = smooth.converged
+        q, shift, rows, gaps, impulse, mass = self._correct(t, smooth)
+        self._smooth, self._shift = smooth, shift if impulse.any() else np.zeros(len(shift))
+        if not (len(gaps) or shift.any()):
+            return q, smooth.v, rows, gaps, impulse
+        gaps = np.where(impulse > 0, np.minimum(gaps, self._touching), gaps)
+        v, excess, _, damping = self._unbalanced(t, q, smooth, shift, mass)
+        speeds = rows.gradient @ v + self._rebounds(rows, gaps)
+        v += self._solve(mass, self._h * damping, excess, rows, speeds, impulse, self._tolerance)
+        return q, v, rows, gaps, impulse
+
+    def _correct(self, t: float, smooth: Smooth) -> tuple[Array, Array, Rows, Array, Array, Array]:
+        """The position correction. It begins with the last step's, which is right at rest."""
+        model, h, shift = self._model, self._h, self._shift
+        q, last = pin.integrate(model, self.q, smooth.move + shift), np.zeros(model.nv)
+        relaxation, outcome = 1.0, (self._converged, self._residual)
+        for iteration in range(_ITERATIONS):
+            rows, mass = self._constraints.at(t, q), self._dynamics.mass(q)
+            impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
+            if not (len(gaps) or shift.any()):
+                break
+            self._converged, self._residual = outcome
+            _, excess, stiffness, damping = self._unbalanced(t, q, smooth, shift, mass)
+            springs, tolerance = h * damping + h**2 / 2 * stiffness, self._touching / h
+            move = (
+                h / 2 * self._solve(mass, springs, excess, rows, 2 / h * gaps, impulse, tolerance)
+            )
+            self._constraints.keep(rows, impulse)
+            done = float(np.abs(move).max()) ** 2 <= _CURVATURE * self._touching
+            if iteration >= 3 and not done:  # Aitken's relaxation, against going to and fro
+                turn = move - last
+                relaxation = min(max(-relaxation * (last @ turn) / (turn @ turn), 0.05), 1.0)
+            last, move = move, move if done else relaxation * move
+            q, gaps = pin.integrate(model, q, move), gaps + rows.gradient @ move
+            shift = pin.difference(model, self.q, q) - smooth.move
+            if done:
+                break
+        else:
+            self._converged = False
+        return q, shift, rows, gaps, impulse, mass
+
+    def _unbalanced(
+        self, t: float, q: Array, smooth: Smooth, shift: Array, mass: Array
+    ) -> tuple[Array, Array, Array, Array]:
+        """The velocity that a correction implies, the impulse left over, and the tangents."""
+        h, jump = self._h, 2 / self._h * shift
+        force, stiffness, damping = self._dynamics.applied(t, q, smooth.v + jump)
+        needed = self._dynamics.needed(q, smooth.v + jump / 2, smooth.acceleration)
+        return smooth.v + jump, h * (force - needed) - mass @ jump, stiffness, damping
+
+    def _moreau(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
+        """The theta method with theta = 1/2. Its laws hold for speeds alone, so gaps drift."""
+        model, h, v = self._model, self._h, self.v
+        # The new velocity is in the bodies' frames at the end, so that is where the laws are set up.
+        ahead, jump = pin.integrate(model, self.q, h * v), np.zeros(model.nv)
+        rows, mass = self._constraints.at(t, ahead), self._dynamics.mass(ahead)
+        impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
+        rebounds = self._rebounds(rows, gaps)
+        for _ in range(_ITERATIONS):
+            mean, self._converged, self._residual = (self.v + v) / 2, True, 0.0
+            middle = pin.integrate(model, self.q, h / 2 * mean)
+            force, stiffness, damping = self._dynamics.applied(t - h / 2, middle, mean)
+            excess = h * (force - self._dynamics.needed(middle, mean - jump / 2, (v - self.v) / h))
+            springs, speeds = h / 2 * damping + h**2 / 4 * stiffness, rows.gradient @ v + rebounds
+            change = self._solve(mass, springs, excess, rows, speeds, impulse, self._tolerance)
+            v, jump = v + change, lapack.dgesv(mass + springs, impulse @ rows.gradient)[2]
+            if np.abs(change).max() <= 100 * self._tolerance:
+                break
+        else:
+            self._converged = False
+        return pin.integrate(model, self.q, h / 2 * (self.v + v)), v, rows, gaps, impulse
+
+    def _rebounds(self, rows: Rows, gaps: Array) -> Array:
+        apart = (gaps > self._touching) & (rows.laws[:, cone.KIND] == cone.UNILATERAL)
+        return np.where(apart, _OPEN, rows.laws[:, REBOUND])
+
+    def _solve(
+        self,
+        mass: Array,
+        springs: Array,
+        excess: Array,
+        rows: Rows,
+        speeds: Array,
+        impulse: Array,
+        tolerance: float,
+    ) -> Array:
+        """`(mass + springs) x = excess + G' impulse`, with the laws on `speeds + G x`."""
+        if not math.isfinite(excess.sum() + springs.sum() + mass.sum()):
+            raise HrcError(
+                f"The motion is no longer finite after {self.t:g} s. "
+                "Take a shorter step, and check the forces."
+            )
+        factor, failed = lapack.dpotrf(mass + (springs + springs.T) / 2)
+        if failed:  # Springs that push away are left to the iteration.
+            values, vectors = np.linalg.eigh((springs + springs.T) / 2)
+            factor, _ = lapack.dpotrf(mass + (vectors * np.maximum(values, 0)) @ vectors.T)
+        root = lapack.dtrtri(factor)[0]
+        free = excess @ root
+        if len(speeds):
+            A = rows.gradient @ root
+            problem = A, A @ free + speeds, rows.laws, impulse
+            residual, sweeps, steps = cone.solve(*problem, tolerance, _SWEEPS, True)
+            self._residual, self._sweeps = max(self._residual, residual), self._sweeps + sweeps
+            self._newton_steps += steps
+            self._converged &= residual <= tolerance
+            free += impulse @ A
+        return np.asarray(root @ free)
+
+    def _result(self, rows: Rows, gaps: Array, impulse: Array) -> Step:
+        constraints, first, held = self._constraints, rows.first, self._constraints.bilaterals
+        wrenches, forces = constraints.keep(rows, impulse) / self._h, impulse[:first] / self._h
+        gaps = gaps[first:][rows.laws[first:, cone.KIND] == cone.UNILATERAL]
+        closed, looped = gaps <= self._touching, held - len(constraints.geared)
+        found, wrenches = rows.found[closed], wrenches[closed]
+        contacts = Contacts(
+            constraints.detector.pairs[found[:, PAIR].astype(np.int64)],
+            found[:, POINT : POINT + 3],
+            found[:, NORMAL : NORMAL + 3],
+            gaps[closed],
+            wrenches[:, :3],
+            wrenches[:, 3:],
+        )
+        return Step(
+            self.t,
+            self.q.copy(),
+            self.v.copy(),
+            bool(self._converged),
+            self._residual,
+            self._sweeps,
+            self._newton_steps,
+            max(0.0, -float(gaps.min(initial=0.0))),
+            contacts,
+            forces[held:] @ rows.gradient[held:first],
+            forces[looped:held] @ constraints.geared,
+            forces[:looped].reshape(-1, 3),
+        )
