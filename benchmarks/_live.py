@@ -1,11 +1,14 @@
 """What the benchmarks of the live cell share."""
 
+import argparse
+import importlib
+import json
 import os
 import platform
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hrc_cell.processes import end_with_parent
+from hrc_cell.processes import SINGLE_THREADED, end_with_parent
 
 
 def note(message: str) -> None:
@@ -88,3 +91,17 @@ def show(result: dict[str, Any], indent: str = "") -> None:
             show(value, indent + "  ")
         else:
             print(f"{indent}{key}: {value}")
+
+
+def run_parts(name: str, parts: Sequence[str], description: str | None) -> None:
+    """The whole command of a benchmark whose parts are `_NAME_PART.measure`."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    parser.add_argument("--only", nargs="*", choices=parts, default=parts, help="these parts")
+    options, result = parser.parse_args(), {}
+    os.environ.update(SINGLE_THREADED)
+    for part in options.only:
+        note(part)
+        result |= importlib.import_module(f"_{name}_{part}").measure()
+    result["machine"] = machine()
+    print(json.dumps(result)) if options.json else show(result)

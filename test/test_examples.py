@@ -162,6 +162,8 @@ def check_hrc(words, whole):
 def check_benchmark(words):
     if words and words[0].islower():
         source = (DOCS.parent / "benchmarks" / f"{words[0]}.py").read_text()
+        if "run_parts" in source:
+            source += (DOCS.parent / "benchmarks" / "_live.py").read_text()
         assert all(f'"{word}"' in source for word in words if word.startswith("--"))
 
 
