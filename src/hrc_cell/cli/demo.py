@@ -8,7 +8,7 @@ import typer
 
 from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import announce_view, check_view, demo_arguments, own_cell
 from hrc_cell.cli.wire_options import (
     MmPerPxOption,
     RingInnerMmOption,
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _WHOLE_WIRE = 0.98
 """The share of the true wire that must have passed through the ring."""
-_VIEW_ADDRESS = "127.0.0.1"
 _JUDGED_AGAINST = {
     "simulated wire": "the simulated wire, which the planner saw only through the camera",
     "mask": "the wire in the mask, which the planner never saw",
@@ -68,7 +67,6 @@ def demo(
         return
     from hrc_cell.cell.arms import usual_robot
     from hrc_cell.launching.demo import prepare
-    from hrc_cell.launching.viewers import check_free
     from hrc_cell.recording.picture import draw_run
     from hrc_cell.recording.report import write_report
     from hrc_cell.wire import Game
@@ -80,12 +78,11 @@ def demo(
         )
     check_folder(out)
     usual = usual_robot(driver)
-    if view:
-        check_free(_VIEW_ADDRESS, view_port)
+    check_view(port := view_port if view else None)
     game = Game(wire_mm / 1e3, ring_inner_mm / 1e3, ring_thickness_mm / 1e3)
     setup = prepare(robot or usual, driver, game, seed, photo, truth, mm_per_px, say)
     folder = new_folder(out, time.strftime("demo_%Y%m%d_%H%M%S")).absolute()
-    report = _run(setup, folder, view_port if view else None)
+    report = _run(setup, folder, port)
     result = _result(report, setup, folder)
     summary = _summary(result)
     draw_run(
@@ -108,19 +105,15 @@ def _require_no_options(context: typer.Context) -> None:
             raise InputError(f"give the options after 'hrc demo {context.invoked_subcommand}'.")
 
 
-def _run(setup: "Demo", folder: Path, view_port: int | None) -> "GameReport":
+def _run(setup: "Demo", folder: Path, port: int | None) -> "GameReport":
     write_atomic(folder / "cell.yaml", setup.cell.to_yaml().encode())
-    arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}
-    arguments["driver"] = setup.cell.arm.driver
-    if view_port:
-        arguments |= {"view": "true", "view_address": _VIEW_ADDRESS, "view_port": str(view_port)}
+    arguments = demo_arguments(folder, port) | {"driver": setup.cell.arm.driver}
     with own_cell(arguments, folder / "nodes.log") as client, progress() as show:
         from hrc_cell.nodes.demo import Director
 
         director = Director(client, say)
-        director.get_ready(recorded=True, viewed=bool(view_port))
-        if view_port:
-            say(f"Watch it at http://{_VIEW_ADDRESS}:{view_port}")
+        director.get_ready(recorded=True, viewed=bool(port))
+        announce_view(port)
         seed = setup.cell.settings.sim.seed
         return director.play(show, photo=setup.photo, mm_per_px=setup.mm_per_px, seed=seed)
 

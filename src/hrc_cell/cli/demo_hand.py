@@ -9,11 +9,10 @@ import typer
 from hrc_cell.cli.hand_forces import held, keep_run
 from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import announce_view, check_view, demo_arguments, own_cell
 from hrc_cell.errors import InputError
 from hrc_cell.files import new_folder, write_atomic
 
-_VIEW_ADDRESS = "127.0.0.1"
 _LIFTED = 0.8
 """The share of the hand's rise by which the ball must have risen."""
 _FINGER_FORCE = 5.0
@@ -28,16 +27,13 @@ def hand(
     as_json: JsonOption = False,
 ) -> None:
     """A simulated hand lifts a ball and makes gestures. Then a leader feels its fingertips."""
-    from hrc_cell.launching.viewers import check_free
-
     if leader not in ("haptic", "iiwa14"):
         raise InputError(f"there is no leader '{leader[:80]}'. Use haptic or iiwa14.")
-    if view:
-        check_free(_VIEW_ADDRESS, view_port)
+    check_view(port := view_port if view else None)
     folder = new_folder(out, time.strftime("hand_%Y%m%d_%H%M%S")).absolute()
     result = {"simulated": True, "folder": str(folder), "leader": leader}
     parts = {"lift": _lift(folder), "gestures": _gestures(folder, seed)}
-    parts["touch"] = _touch(folder, leader, seed, view_port if view else 0)
+    parts["touch"] = _touch(folder, leader, seed, port)
     completed = parts["lift"]["completed"] and parts["touch"]["completed"]
     say(f"The film, the pictures, the tables and the bag are in {folder}.")
     if as_json:
@@ -81,7 +77,7 @@ def _gestures(folder: Path, seed: int) -> dict[str, Any]:
     return {"unseen": len(labels), "recognised": right}
 
 
-def _touch(folder: Path, leader: str, seed: int, port: int) -> dict[str, Any]:
+def _touch(folder: Path, leader: str, seed: int, port: int | None) -> dict[str, Any]:
     from hrc_cell.cell.load import load_cell
     from hrc_cell.mechanisms.hand.trial import judge
     from hrc_cell.sim.teleop_cells import teleop_cell
@@ -92,18 +88,14 @@ def _touch(folder: Path, leader: str, seed: int, port: int) -> dict[str, Any]:
     world = {"walls": [], "hand": shipped.world.hand.model_dump() | {"finger_force": _FINGER_FORCE}}
     cell = teleop_cell(leader, "wall", seed=seed, world=world)
     write_atomic(folder / "cell.yaml", cell.to_yaml().encode())
-    arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}
-    arguments["operator"] = "false"
-    if port:
-        arguments |= {"view": "true", "view_address": _VIEW_ADDRESS, "view_port": str(port)}
+    arguments = demo_arguments(folder, port) | {"operator": "false"}
     with own_cell(arguments, folder / "nodes.log", "hand") as client, progress() as show:
         from hrc_cell.nodes.hand_demo import HandDirector
 
         show("starting; the first run compiles for a minute or two", 0.0)
         director = HandDirector(client, cell, shipped.world.hand)
         director.get_ready("recorder", *["view"] * bool(port))
-        if port:
-            say(f"Watch it at http://{_VIEW_ADDRESS}:{port}")
+        announce_view(port)
         trial = director.run(show)
     result = judge(trial)
     summary = result["message"] or (

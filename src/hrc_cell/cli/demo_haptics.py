@@ -9,7 +9,7 @@ import typer
 from hrc_cell.cli import haptics_lesson
 from hrc_cell.cli.options import RUNS
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import announce_view, check_view, demo_arguments, own_cell
 from hrc_cell.files import new_folder, write_atomic
 from hrc_cell.haptics.terms import CURRICULA
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from hrc_cell.haptics.material import Material
     from hrc_cell.robot.frames import Array
 
-_VIEW_ADDRESS = "127.0.0.1"
 _MISPLACED = 0.002
 """m by which the cell file has the pad too high, until it is registered."""
 _LEAST_FORCE = 2.0
@@ -35,14 +34,12 @@ def haptics(
     from hrc_cell.cell.load import load_cell
     from hrc_cell.haptics.tasks import course_of
     from hrc_cell.launching.haptics import haptics_of
-    from hrc_cell.launching.viewers import check_free
     from hrc_cell.view import haptics_pictures as pictures
 
-    if view:
-        check_free(_VIEW_ADDRESS, view_port)
+    check_view(port := view_port if view else None)
     folder = new_folder(out, time.strftime("haptics_%Y%m%d_%H%M%S")).absolute()
     cell, material, result = _probed(folder, seed)
-    rows, reason = _blended(cell, folder, view_port if view else 0)
+    rows, reason = _blended(cell, folder, port)
     maze = load_cell("haptics_maze")
     with progress() as show:
         runs, ways = haptics_lesson.simulated(maze, list(CURRICULA), 1, [seed], show)
@@ -104,11 +101,8 @@ def _probed(folder: Path, seed: int) -> tuple["Cell", "Material", dict[str, Any]
     return load_cell(str(path)), material, result
 
 
-def _blended(cell: "Cell", folder: Path, port: int) -> tuple["Array", str]:
-    arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}
-    arguments["operator"] = "false"
-    if port:
-        arguments |= {"view": "true", "view_address": _VIEW_ADDRESS, "view_port": str(port)}
+def _blended(cell: "Cell", folder: Path, port: int | None) -> tuple["Array", str]:
+    arguments = demo_arguments(folder, port) | {"operator": "false"}
     with own_cell(arguments, folder / "nodes.log", "haptics") as client, progress() as show:
         from hrc_cell.nodes.haptics_script import press_and_blend
         from hrc_cell.nodes.teleop_script import PATIENCE, Script
@@ -118,8 +112,7 @@ def _blended(cell: "Cell", folder: Path, port: int) -> tuple["Array", str]:
         for name in ("recorder", *["view"] * bool(port)):
             script.wait_for(name, PATIENCE)
         script.get_ready()
-        if port:
-            say(f"Watch it at http://{_VIEW_ADDRESS}:{port}")
+        announce_view(port)
         return press_and_blend(client, script, show)
 
 

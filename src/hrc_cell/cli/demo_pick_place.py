@@ -9,7 +9,7 @@ import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
 from hrc_cell.cli.pick_place import Narrator
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import announce_view, check_view, demo_arguments, own_cell
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.files import new_folder, write_atomic
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from hrc_cell.nodes.pick_place_demo import LiveStage
     from hrc_cell.sim.worker import Worker
 
-_VIEW_ADDRESS = "127.0.0.1"
 _BATCH, _GOOD, _IMPATIENCE = range(4, 5), 0.6, 0.5
 
 
@@ -41,29 +40,23 @@ def pick_place(
     as_json: JsonOption = False,
 ) -> None:
     """A simulated arm bins the finished parts in each tray that a person has left."""
-    from hrc_cell.launching.viewers import check_free
     from hrc_cell.recording.report import write_report
     from hrc_cell.sim.tray_picture import draw_trays
     from hrc_cell.sim.worker import Worker, require_a_round
 
-    if view:
-        check_free(_VIEW_ADDRESS, view_port)
+    check_view(port := view_port if view else None)
     loaded = _simulated(cell, robot, driver, seed)
     trays = require_a_round(loaded.settings).trays
     model = _model(loaded, model)
     folder = new_folder(out, time.strftime("pick_place_%Y%m%d_%H%M%S")).absolute()
     write_atomic(folder / "cell.yaml", loaded.to_yaml().encode())
-    arguments = {"cell": str(folder / "cell.yaml"), "driver": driver, "model": str(model)}
-    arguments |= {"record": "true", "record_to": str(folder)}
-    if view:
-        arguments |= {"view": "true", "view_address": _VIEW_ADDRESS, "view_port": str(view_port)}
+    arguments = demo_arguments(folder, port) | {"driver": driver, "model": str(model)}
     with own_cell(arguments, folder / "nodes.log") as client:
         from hrc_cell.nodes.pick_place_demo import LiveStage
 
         stage = LiveStage(client, loaded, Narrator())
         stage.get_ready(["recorder", "view"] if view else ["recorder"])
-        if view:
-            say(f"Watch it at http://{_VIEW_ADDRESS}:{view_port}")
+        announce_view(port)
         worker = Worker(loaded.settings, stage, seed, say)
         message = _work(stage, worker, parts or _BATCH[0] * len(trays))
         result, at_the_end = _result(stage, worker, message), stage.parts()

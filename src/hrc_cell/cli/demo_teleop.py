@@ -7,11 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from hrc_cell.cli.output import JsonOption, print_json, progress, say
-from hrc_cell.cli.session import own_cell
+from hrc_cell.cli.session import announce_view, check_view, demo_arguments, own_cell
 from hrc_cell.errors import InputError
 from hrc_cell.files import new_folder, write_atomic
 
-_VIEW_ADDRESS = "127.0.0.1"
 _SPARE_JITTER = 0.05
 """s that the nodes themselves may add, on a busy machine."""
 _SLOWEST = 3.5
@@ -42,7 +41,6 @@ def teleop(
 ) -> None:
     """A scripted operator leads a simulated arm into a hard wall, and then the link is cut."""
     from hrc_cell.launching.teleop import flaws_of
-    from hrc_cell.launching.viewers import check_free
     from hrc_cell.recording.report import write_report
     from hrc_cell.recording.teleop_run import judge, picture
     from hrc_cell.sim.teleop_cells import teleop_cell
@@ -65,22 +63,17 @@ def teleop(
         ) from None
     for doubt in doubts(cell.settings.teleop, flaws.round_trip):
         say(doubt)
-    if view:
-        check_free(_VIEW_ADDRESS, view_port)
+    check_view(port := view_port if view else None)
     folder = new_folder(out, time.strftime("teleop_%Y%m%d_%H%M%S")).absolute()
     write_atomic(folder / "cell.yaml", cell.to_yaml().encode())
-    arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}
-    arguments |= link | {"operator": "false"}
-    if view:
-        arguments |= {"view": "true", "view_address": _VIEW_ADDRESS, "view_port": str(view_port)}
+    arguments = demo_arguments(folder, port) | link | {"operator": "false"}
     with own_cell(arguments, folder / "nodes.log", "teleop") as client, progress() as show:
         from hrc_cell.nodes.teleop_demo import Director
 
         show("starting; the first run compiles for a minute or two", 0.0)
         director = Director(client, cell, show)
         director.get_ready("recorder", *["view"] * view)
-        if view:
-            say(f"Watch it at http://{_VIEW_ADDRESS}:{view_port}")
+        announce_view(port)
         run = director.run()
     result = judge(run) | {"leader": leader, "follower": follower, "simulated": True}
     result |= {"round_trip_ms": round_trip_ms, "jitter_ms": jitter_ms, "loss": loss}

@@ -17,6 +17,28 @@ if TYPE_CHECKING:
     from hrc_cell.nodes.client import CellClient
 
 INTERRUPTED = 130
+VIEW_ADDRESS = "127.0.0.1"
+
+
+def check_view(port: int | None) -> None:
+    """Before a demo's work begins: refuse a port for its browser view that is taken."""
+    from hrc_cell.launching.viewers import check_free
+
+    if port:
+        check_free(VIEW_ADDRESS, port)
+
+
+def demo_arguments(folder: Path, port: int | None) -> dict[str, str]:
+    """They launch `folder`'s cell.yaml and record there, with a browser view if it has a port."""
+    arguments = {"cell": str(folder / "cell.yaml"), "record": "true", "record_to": str(folder)}
+    view = {"view": "true", "view_address": VIEW_ADDRESS, "view_port": str(port)}
+    return arguments | view if port else arguments
+
+
+def announce_view(port: int | None) -> None:
+    """Once that view is up."""
+    if port:
+        say(f"Watch it at http://{VIEW_ADDRESS}:{port}")
 
 
 def client_of(namespace: str) -> "CellClient":
@@ -40,6 +62,8 @@ def cut_off(arguments: Mapping[str, str], folder: Path) -> dict[str, str]:
     safety, camera = cell.settings.safety, cell.camera
     topics = [scanner.topic for scanner in safety.scanners]
     topics += camera.topics.model_dump().values() if camera else ()
+    real = [name for name, feeder in cell.settings.feeders.items() if not feeder.simulated]
+    arguments = {**arguments, **{f"{name}.driver": "sim" for name in real}}
     if not (safety.plc or any(topic.startswith("/") for topic in topics)):
         return dict(arguments)
     if camera:

@@ -47,15 +47,14 @@ class HandDirector:
     def run(self, show: Callable[[str, float], None]) -> Trial:
         """To the end, or until the session ends early."""
         script, ended = self._script, ""
-        script.engage()
-        script.each_tick = self._tick
-        for count, stage in enumerate(STAGES):
-            show("touching", count / len(STAGES))
-            self._from, self._stage, self._began = self._stage.curl, stage, time.monotonic()
-            if not script.perform([Gesture(stage.name, stage.seconds, down(stage.depth))]):
-                ended = script.leader.reason or "the teleop node gave no reason"
-                break
-        script.let_go()
+        with script.engaged():
+            script.each_tick = self._tick
+            for count, stage in enumerate(STAGES):
+                show("touching", count / len(STAGES))
+                self._from, self._stage, self._began = self._stage.curl, stage, time.monotonic()
+                if not script.perform([Gesture(stage.name, stage.seconds, down(stage.depth))]):
+                    ended = script.leader.reason or "the teleop node gave no reason"
+                    break
         if not self._rows:
             nothing = np.zeros((0, 5, 3))
             return Trial(np.zeros(0), [], nothing, nothing[:, 0], np.zeros(0), ended or "at once")

@@ -70,13 +70,12 @@ def press_and_blend(
 
     script.each_tick = note
     script.wait(0.5)
-    script.engage()
-    rows.clear()
-    lasted = True
-    for index, (alpha, gesture) in enumerate(stages):  # noqa: B007 (`note` reads it)
-        show(gesture.name, index / len(stages))
-        if not (lasted := script.perform([gesture])):
-            break
-    reason = "" if lasted else script.leader.reason or "the session has ended"
-    script.let_go()
+    with script.engaged():
+        rows.clear()
+        lasted = True
+        for index, (alpha, gesture) in enumerate(stages):  # noqa: B007 (`note` reads it)
+            show(gesture.name, index / len(stages))
+            if not (lasted := script.perform([gesture])):
+                break
+        reason = "" if lasted else script.leader.reason or "the session has ended"
     return np.reshape(rows, (-1, 6)), reason

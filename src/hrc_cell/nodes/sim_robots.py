@@ -24,10 +24,10 @@ _LONGEST_SHUTDOWN = 4.0
 _HARDEST_PUSH, _LONGEST_REACH = 500.0, 1.0
 
 
-def ask(physics: processes.Helper, request: bytes) -> None:
+def ask(physics: processes.Helper, request: bytes, flags: int = 0) -> None:
     """One that has ended takes nothing. The thread that follows it says why, if it should live."""
     with suppress(OSError):
-        physics.link.send(request)
+        physics.link.send(request, flags)
 
 
 def _grip(physics: processes.Helper, arm: int, offset: Twist) -> None:
@@ -100,8 +100,7 @@ class SimRobots:
             thread.join()
 
     def _tell(self, index: int, request: bytes) -> None:
-        with suppress(OSError):  # The next one says the same.
-            self._physics[index].link.send(request, socket.MSG_DONTWAIT)
+        ask(self._physics[index], request, socket.MSG_DONTWAIT)  # The next one says the same.
 
     def _follow(self, index: int) -> None:
         processes.go_realtime(processes.PERMIT_PRIORITY)

@@ -50,22 +50,21 @@ class Director:
         if linked:
             gestures += [Gesture("approaching again", 3.5, down(0.055))]
             gestures += [Gesture("pressing again", 1.5, down(0.055))]
-        script.engage()
-        script.each_tick = self._note
-        lasted = True
-        for count, gesture in enumerate(gestures):
-            self._stage = gesture.name
-            self._show("teleoperating", count / len(gestures))
-            if not (lasted := script.perform([gesture])):
-                break
-        if lasted and linked:
-            for stage, cut in ((CUT, True), (AFTER_THE_CUT, False)):
-                self._stage = stage
-                self._show(stage, 0.0)
-                self._cut.publish(Bool(data=cut))
-                script.wait(1.5 + self._settings.silence + script.leader.round_trip)
-        reason, truth = script.leader.reason, script.feed.fresh("sim/truth", PATIENCE)
-        script.let_go()
+        with script.engaged():
+            script.each_tick = self._note
+            lasted = True
+            for count, gesture in enumerate(gestures):
+                self._stage = gesture.name
+                self._show("teleoperating", count / len(gestures))
+                if not (lasted := script.perform([gesture])):
+                    break
+            if lasted and linked:
+                for stage, cut in ((CUT, True), (AFTER_THE_CUT, False)):
+                    self._stage = stage
+                    self._show(stage, 0.0)
+                    self._cut.publish(Bool(data=cut))
+                    script.wait(1.5 + self._settings.silence + script.leader.round_trip)
+            reason, truth = script.leader.reason, script.feed.fresh("sim/truth", PATIENCE)
         collisions = truth.collisions + truth.robot_contacts
         return Run(self._samples, lasted, reason, collisions, linked)
 

@@ -35,16 +35,13 @@ class OperatorNode(CellNode):
             with CellClient(self.get_namespace(), self._tend, "operator") as client:
                 script = Script(client, self.cell)
                 script.get_ready()  # Until a simulation has answered, it has nothing to let go of.
-                try:
-                    script.engage()
+                with script.engaged():
                     haptics = teleop_of(self.cell).haptics
                     if haptics and haptics.lesson:
                         attend(script, haptics.lesson, self.cell.settings.sim.seed)
                     while script.perform(routine()):
                         pass
                     self.get_logger().info(f"the operator leaves: {script.leader.reason}")
-                finally:
-                    script.let_go()
         except _EndedError:
             return
         except HrcError as error:

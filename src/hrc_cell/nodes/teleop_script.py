@@ -2,7 +2,8 @@
 
 import gc
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,17 @@ class Script:
                 self._client.wait(lambda: False, "", 0.2)
         self._client.wait(self._client.service("sim/engage").service_is_ready, "teleop", PATIENCE)
 
+    @contextmanager
+    def engaged(self) -> Iterator[None]:
+        """Lets go however the block ends."""
+        try:
+            self.engage()
+            yield
+        finally:
+            self.let_go()
+
     def engage(self) -> None:
-        """Take hold, hold the dead-man switch, and ask once."""
+        """Take hold, hold the dead-man switch, and ask once. Until `let_go` it runs real-time."""
         gc.freeze()  # A full collection would outlast the timeouts of this script's streams.
         processes.go_realtime(_PRIORITY)
         self._holding = True
