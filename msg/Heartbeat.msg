@@ -7,6 +7,7 @@ uint32 latch_count  # How many times this servo has latched a stop; start-up is 
 bool latched
 bool moving         # Whether its command moves.
 float64[] position  # The measured joints, in the order of joint_states.
+                    # Of a feeder: x, y, z and radius of each ball that covers it.
 string reason       # Why it latched.
 string trouble      # What stands in the way of a reset.
 
@@ -15,4 +16,5 @@ float64[] command   # The commanded joints.
 uint64 answered     # The cycle of the newest permit whose claim the servo has taken or passed over.
 float64[] held      # The claim in which it moves; empty for none.
 float64[] wanted    # The claims that it asks for, one after another, the largest first.
+                    # A feeder, in any cell, gives the indices of the stations that it asks for.
 float64[] parts     # For each tool point: m within which its held part lies.

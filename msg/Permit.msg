@@ -9,6 +9,7 @@ bool latch                 # Stop, discard the goal and wait for a reset.
 float64 speed_scale        # As in SafetyState. At 0 the arm pauses on its path and keeps its goal.
 float64 link_speed         # As in SafetyState.
 uint32 closed_stations     # A bit for each closed station, in the order of the cell file.
+                           # To a feeder, all are closed that it has not been granted.
 bool hand_guiding          # Only hand guiding may move the arm; other goals are discarded.
 string reason
 float64[] claim            # With several robots: the one that is granted, of those that were wanted.

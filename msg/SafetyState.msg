@@ -18,4 +18,4 @@ string state
 float64 speed_scale       # 0 to 1: the share of its speed limit that each joint may use.
 string reason             # Why the arm may not move at full speed; empty when it may.
 float64 link_speed        # m/s that no point of the arm may exceed; 0 for no such limit.
-string[] closed_stations  # Occupied, and so closed to every link and the tool.
+string[] closed_stations  # Occupied or a feeder's, and so closed to every link and the tool.

@@ -6,6 +6,9 @@ being unpacked never stands between a trip and the servo.
 
 import threading
 import time
+from collections.abc import Callable
+
+from rclpy.node import Node
 
 from hrc_cell import msg, processes
 from hrc_cell.nodes import convert
@@ -19,9 +22,57 @@ HEARTBEAT_TOPIC, PERMIT_TOPIC = "{arm}/heartbeat", "{arm}/permit"
 _LOOK_PERIOD = 0.25
 _LONGEST_SILENCE = 5.0
 """s with no permit, after which a new subscription is made, in case DDS has missed the old one."""
-_BACKLOG = "its controller catches up after a stall"
+BACKLOG = "its controller catches up after a stall"
 """That bars a reset, so a goal that was sent meanwhile still finds the servo latched."""
-_SIMULATED_PERMIT = "it is real, and its permits come from the interlock of a simulated cell"
+SIMULATED_PERMIT = "it is real, and its permits come from the interlock of a simulated cell"
+
+
+def permit_of(message: msg.Permit) -> Permit:
+    """Without ROS."""
+    given = Permit(*(getattr(message, field) for field in Permit._fields))
+    return given._replace(claim=list(given.claim))
+
+
+class PermitTopic:
+    """A subscription to permits that renews itself, and looks out for a second publisher."""
+
+    def __init__(self, node: Node, topic: str, take: Callable[[msg.Permit], None]) -> None:
+        self._node, self._topic, self._take = node, topic, take
+        self.rival, self._next_look = "", 0.0
+        self._subscribe()
+
+    def tend(self) -> bool:
+        """Call often, from the thread that serves the node. Says whether `rival` is fresh."""
+        now = time.monotonic()
+        if now > self._heard + _LONGEST_SILENCE:
+            self._node.destroy_subscription(self._subscription)
+            self._subscribe()
+        if due := now >= self._next_look:
+            self._next_look = now + _LOOK_PERIOD
+            self._look_for_rivals()
+        return due
+
+    def _subscribe(self) -> None:
+        self._heard = time.monotonic()
+        self._subscription = self._node.create_subscription(
+            msg.Permit, self._topic, self._on_permit, LOSSY
+        )
+
+    def _look_for_rivals(self) -> None:
+        """A rival that publishes is caught by its issuer at once; this finds one that is silent.
+
+        Publishers count by node, because one that was killed stays in the graph for a while.
+        """
+        publishers = self._node.get_publishers_info_by_topic(self._topic)
+        nodes = {f"{p.node_namespace.rstrip('/')}/{p.node_name}" for p in publishers}
+        nodes = {node for node in nodes if "_UNKNOWN_" not in node}
+        self.rival = (
+            f"permits have a second publisher: {', '.join(sorted(nodes))}" if len(nodes) > 1 else ""
+        )
+
+    def _on_permit(self, permit: msg.Permit) -> None:
+        self._heard = time.monotonic()
+        self._take(permit)
 
 
 class PermitRelay:
@@ -34,15 +85,16 @@ class PermitRelay:
         self.reason = ""
         """Why the safety node holds the arm back, as of its last permit."""
         heartbeat = owner.resolve_topic_name(HEARTBEAT_TOPIC.format(arm=arm))
-        self._rival = self._misfit = ""
+        self._misfit = ""
         self._stalls = StallWatch()
-        self._permit_topic = owner.resolve_topic_name(PERMIT_TOPIC.format(arm=arm))
+        topic = owner.resolve_topic_name(PERMIT_TOPIC.format(arm=arm))
         self._heartbeats = self._node.create_publisher(msg.Heartbeat, heartbeat, LOSSY)
-        self._subscribe()
+        self._permits = PermitTopic(self._node, topic, self._on_permit)
 
     def beat(self, step: Step) -> None:
         """Tell the safety node of a recent cycle."""
         behind = self._stalls.catches_up(time.monotonic())
+        trouble = self._servo.trouble or self._permits.rival or self._misfit or BACKLOG * behind
         self._heartbeats.publish(
             msg.Heartbeat(
                 arm=self._arm,
@@ -53,51 +105,24 @@ class PermitRelay:
                 moving=step.moving,
                 position=convert.floats(step.position),
                 reason=self._servo.reason if step.latched else "",
-                trouble=self._servo.trouble or self._rival or self._misfit or _BACKLOG * behind,
+                trouble=trouble,
                 **self._servo.claims,
             )
         )
 
-    def _subscribe(self) -> None:
-        self._heard = time.monotonic()
-        self._permits = self._node.create_subscription(
-            msg.Permit, self._permit_topic, self._on_permit, LOSSY
-        )
-
-    def _look_for_rivals(self) -> None:
-        """A rival that publishes is caught by the servo at once; this finds one that is silent.
-
-        Publishers count by node, because one that was killed stays in the graph for a while.
-        """
-        publishers = self._node.get_publishers_info_by_topic(self._permit_topic)
-        nodes = {f"{p.node_namespace.rstrip('/')}/{p.node_name}" for p in publishers}
-        nodes = {node for node in nodes if "_UNKNOWN_" not in node}
-        self._rival = (
-            f"permits have a second publisher: {', '.join(sorted(nodes))}" if len(nodes) > 1 else ""
-        )
-        if self._rival:
-            self._servo.send(Halt(self._rival))
-
     def spin(self, ending: threading.Event) -> None:
         """Pass permits on until the controller ends."""
         processes.go_realtime(processes.PERMIT_PRIORITY)
-        next_look = 0.0
         while not ending.is_set():
             self._executor.spin_once(0.1)
             self._stalls.turn(time.monotonic())
-            if time.monotonic() >= next_look:
-                next_look = time.monotonic() + _LOOK_PERIOD
-                self._look_for_rivals()
-            if time.monotonic() > self._heard + _LONGEST_SILENCE:
-                self._node.destroy_subscription(self._permits)
-                self._subscribe()
+            if self._permits.tend() and self._permits.rival:
+                self._servo.send(Halt(self._permits.rival))
 
     def _on_permit(self, permit: msg.Permit) -> None:
-        self._heard = time.monotonic()
-        self._misfit = _SIMULATED_PERMIT if self._real and permit.simulated else ""
+        self._misfit = SIMULATED_PERMIT if self._real and permit.simulated else ""
         if self._misfit:
             self._servo.send(Halt(self._misfit))
             return
-        given = Permit(*(getattr(permit, field) for field in Permit._fields))
-        self._servo.send(given._replace(claim=list(given.claim)))
+        self._servo.send(permit_of(permit))
         self.reason = permit.reason

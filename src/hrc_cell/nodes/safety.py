@@ -86,9 +86,10 @@ class SafetyNode(CellNode):
         self._step(Stop("the safety node is shutting down"))
 
     def _permit_publishers(self) -> dict[str, Any]:
+        settings = self.cell.settings
         return {
-            arm.name: self.create_publisher(msg.Permit, PERMIT_TOPIC.format(arm=arm.name), LOSSY)
-            for arm in self.cell.settings.arms
+            name: self.create_publisher(msg.Permit, PERMIT_TOPIC.format(arm=name), LOSSY)
+            for name in (*(arm.name for arm in settings.arms), *settings.feeders)
         }
 
     def _see_that_permits_arrive(self) -> None:

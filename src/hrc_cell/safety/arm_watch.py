@@ -8,31 +8,25 @@ import numpy as np
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.polygons import Array
 from hrc_cell.robot.envelope import Envelope
+from hrc_cell.safety.beat_watch import BeatWatch
 from hrc_cell.safety.protocol import Heartbeat
 from hrc_cell.safety.stopping import stopping_time
 from hrc_cell.safety.zones import INSIDE, Zones
 
-TIMEOUT = 0.5
-"""s without a heartbeat before the interlock latches. The lease has stopped the arm long before."""
 CREEP = 0.01
 """rad that a joint may move during a monitored stop."""
 
 
-class ArmWatch:
+class ArmWatch(BeatWatch):
     """Where the arm is, and whether it obeys."""
 
     def __init__(self, cell: Cell) -> None:
+        super().__init__(cell.arm.name)
         safety = cell.settings.safety
-        self.name = cell.arm.name
         self.envelope = Envelope(cell.urdf, cell.limits)
-        self.beat: Heartbeat | None = None
-        self.acknowledged = (0, 0)
-        """The servo and its latch count, as of the last reset."""
         self.centres = self.envelope.centres(cell.robot.home)
         self.swept: Array = np.empty((0, 4))
         """The spheres of the last few heartbeats, to tell the arm's echoes from a person's."""
-        self.stations = 0
-        """A bit for each station that the arm is in."""
         self._zones = (
             Zones(self.envelope, cell.settings.stations) if cell.settings.stations else None
         )
@@ -40,7 +34,6 @@ class ArmWatch:
             (scanner.latency + scanner.timeout for scanner in safety.scanners), default=0.0
         )
         self._longest_stop = safety.lease + stopping_time(cell)
-        self._heard = 0.0
         self._recent: deque[tuple[float, list[float], Array]] = deque()
         self._rest: list[float] | None = None
 
@@ -51,29 +44,7 @@ class ArmWatch:
             beat = beat._replace(trouble=beat.trouble or "its joint positions are not known")
         else:
             self._note(now, position)
-        self.beat, self._heard = beat, now
-
-    def fault(self, now: float) -> str:
-        """Why the arm cannot be given a permit, or an empty string."""
-        if self.beat is None or now - self._heard > TIMEOUT:
-            return f"the controller of {self.name} is silent"
-        return self.beat.trouble and f"{self.name}: {self.beat.trouble}"
-
-    def unrest(self, *, must_be_latched: bool) -> str:
-        """Why the arm does not count as still, or an empty string."""
-        still = self.beat and not self.beat.moving and (self.beat.latched or not must_be_latched)
-        return "" if still else f"{self.name} is still stopping"
-
-    def acknowledge(self) -> None:
-        """A reset clears the latch that the servo has reported, and no later one."""
-        if self.beat:
-            self.acknowledged = (self.beat.servo_id, self.beat.latch_count)
-
-    def new_latch(self) -> str:
-        """Why the servo has latched by itself since the last reset, or an empty string."""
-        if self.beat is None or (self.beat.servo_id, self.beat.latch_count) == self.acknowledged:
-            return ""
-        return f"{self.name}: {self.beat.reason or 'its servo has latched'}"
+        self.beat, self.heard = beat, now
 
     def creep(self, stopped_for: float | None) -> str:
         """Call in each step, with how long a monitored stop has lasted. Says if the arm moved."""
@@ -93,14 +64,14 @@ class ArmWatch:
         return [
             self.beat and self.beat.logged(),
             self.acknowledged,
-            self._heard,
+            self.heard,
             self._rest,
             recent,
         ]
 
     def restore(self, state: list[Any]) -> None:
         """Take up a logged state."""
-        beat, (servo_id, latch_count), self._heard, self._rest, recent = state
+        beat, (servo_id, latch_count), self.heard, self._rest, recent = state
         self.beat, self.acknowledged = beat and Heartbeat(*beat), (servo_id, latch_count)
         self._recent.clear()
         for when, position in recent:

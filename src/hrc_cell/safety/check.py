@@ -9,6 +9,7 @@ from hrc_cell.safety.contact import contact_speed
 from hrc_cell.safety.layout import sight, ways
 from hrc_cell.safety.layout.findings import Problem, Spacing
 from hrc_cell.safety.layout.floor import Floor
+from hrc_cell.safety.layout.hazard import Hazard
 from hrc_cell.safety.layout.reach import Reach
 from hrc_cell.safety.layout.spacing import spacings, too_close
 from hrc_cell.safety.stopping import longest_stopping_time
@@ -50,7 +51,7 @@ class Report:
 
 def check_cell(cell: Cell) -> Report:
     """Check distances, ways in, what the scanners see, and power and force limiting."""
-    settings, reach = cell.settings, Reach(cell)
+    settings, reach = cell.settings, Hazard(cell)
     floor = Floor(settings, reach)
     measured = spacings(cell, floor, reach)
     open_ways = list(ways.way_round(floor))
@@ -99,7 +100,12 @@ def _notes(cell: Cell) -> tuple[str, ...]:
     notes = []
     if cell.settings.safety.own_wiring:
         notes.append("The cell declares 'own_wiring', of which this check knows nothing.")
-    if cell.others:
+    for name, feeder in cell.settings.feeders.items():
+        notes.append(
+            f"The floor of '{name}' counts as the arm's reach. Its stopping time, "
+            f"{feeder.stopping_time:.2f} s, follows from its settings and was not measured."
+        )
+    if cell.others or cell.settings.feeders:
         notes.append("Every device is judged by the robot that takes longest to stop.")
     if any(arm.servo.stopping_time is None for arm in cell.settings.arms):
         notes.append(

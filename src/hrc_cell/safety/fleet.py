@@ -10,19 +10,24 @@ from hrc_cell.cell.polygons import Array
 from hrc_cell.safety.arm_watch import ArmWatch
 from hrc_cell.safety.claims.arbiter import Arbiter
 from hrc_cell.safety.contact import contact_speed
+from hrc_cell.safety.feeder_watch import FeederWatch
 from hrc_cell.safety.protocol import Heartbeat
 from hrc_cell.safety.separation import Allowance, SeparationMonitor
+from hrc_cell.safety.turns import Turns
 
 _NO_CLAIMS = "it does not know of the other robots; give all nodes the same cell file"
 
 
 class Fleet:
-    """Each reason is that of the first robot which has one; `ArmWatch` describes them."""
+    """Each reason is that of the first robot which has one; `BeatWatch` describes them."""
 
     def __init__(self, cell: Cell) -> None:
         safety = cell.settings.safety
         self._watches = watches = [ArmWatch(view) for view in cell.views]
         self._by_name = {watch.name: watch for watch in watches}
+        self.feeders = {name: FeederWatch(name, cell.settings) for name in cell.settings.feeders}
+        self.turns = Turns(cell, watches, list(self.feeders.values()))
+        self._all: list[ArmWatch | FeederWatch] = [*watches, *self.feeders.values()]
         self._arbiter = Arbiter(cell) if cell.others else None
         both = list(zip(cell.views, watches, strict=True))
         self._monitors = [
@@ -47,14 +52,17 @@ class Fleet:
     @property
     def free(self) -> bool:
         """Whether no servo is latched."""
-        return all(watch.beat and not watch.beat.latched for watch in self._watches)
+        return all(watch.beat and not watch.beat.latched for watch in self._all)
 
     def watch(self, name: str = "") -> ArmWatch:
-        """That of the robot with this name, or else the first's."""
+        """That of the arm with this name, or else the first's."""
         return self._by_name.get(name, self._watches[0])
 
     def take(self, now: float, beat: Heartbeat) -> None:
         """Note a heartbeat."""
+        if feeder := self.feeders.get(beat.arm):
+            feeder.take(now, beat)
+            return
         if self._arbiter and not self._arbiter.take(beat) and np.isfinite(beat.position).all():
             beat = beat._replace(trouble=beat.trouble or _NO_CLAIMS)
         self.watch(beat.arm).take(now, beat)
@@ -66,23 +74,23 @@ class Fleet:
 
     def fault(self, now: float) -> str:
         """Why some robot cannot be given a permit."""
-        return _first([watch.fault(now) for watch in self._watches])
+        return _first([watch.fault(now) for watch in self._all])
 
     def unrest(self, *, must_be_latched: bool) -> str:
         """Why some robot does not count as still."""
-        return _first([watch.unrest(must_be_latched=must_be_latched) for watch in self._watches])
+        return _first([watch.unrest(must_be_latched=must_be_latched) for watch in self._all])
 
     def new_latch(self) -> str:
         """Why some servo has latched by itself."""
-        return _first([watch.new_latch() for watch in self._watches])
+        return _first([watch.new_latch() for watch in self._all])
 
     def creep(self, stopped_for: float | None) -> str:
         """Call in each step. Says if some robot moved in a monitored stop."""
-        return _first([watch.creep(stopped_for) for watch in self._watches])
+        return _first([watch.creep(stopped_for) for watch in self._all])
 
     def acknowledge(self) -> None:
         """A reset is for all."""
-        for watch in self._watches:
+        for watch in self._all:
             watch.acknowledge()
 
     def allow(self, people: Array) -> Allowance:
@@ -106,9 +114,13 @@ class Fleet:
     def state(self) -> dict[str, Any]:
         """Everything that `restore` needs, as JSON types."""
         first, *others = (watch.state() for watch in self._watches)
-        if self._arbiter is None:
-            return {"arm": first}
-        return {"arm": first, "other_arms": others, "claims": self._arbiter.state()}
+        state: dict[str, Any] = {"arm": first}
+        if self._arbiter:
+            state |= {"other_arms": others, "claims": self._arbiter.state()}
+        if self.feeders:
+            feeders = {name: feeder.state() for name, feeder in self.feeders.items()}
+            state |= {"feeders": feeders, "turns": self.turns.state()}
+        return state
 
     def restore(self, state: dict[str, Any]) -> None:
         """Take up a logged state."""
@@ -117,6 +129,10 @@ class Fleet:
             watch.restore(own)
         if self._arbiter:
             self._arbiter.restore(state["claims"])
+        if self.feeders:
+            self.turns.restore(state["turns"])
+        for name, feeder in self.feeders.items():
+            feeder.restore(state["feeders"][name])
         self._gather()
 
     def _gather(self) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.safety import real_arm
+from hrc_cell.safety.feeder_watch import FeederWatch
 from hrc_cell.safety.fleet import Fleet
 from hrc_cell.safety.guards import read_guards
 from hrc_cell.safety.machine import Facts, State, next_state
@@ -90,6 +91,10 @@ class Interlock:
         self._last_stop: float | None = None
         self._last_occupied: list[float | None] = [None] * len(self._stations)
         self._held: tuple[float, str, float] = (1.0, "", 0.0)
+        self._occupied = 0
+        """A bit for each station that somebody is in, or has just left."""
+        self._last_seen: tuple[float, str] | None = None
+        """With 'separation', whom the feeders stand for."""
 
     def step(self, now: float, event: Input) -> Decision:
         """Take one input at monotonic time `now`."""
@@ -98,7 +103,10 @@ class Interlock:
         self._stepped = now
         reset = self._take(now, event)
         state, guards, view = self.decision.state, self._guards, self._watch.view(now)
-        closed = self._closed_stations(now)
+        self.arms.turns.step(now)
+        self._occupied = self._occupied_stations(now)
+        closed = self._occupied | self.arms.turns.closed
+        self._look_out_for_feeders(now, view)
         trip = self._trip(now, event, view)
         intruder = guards.intruder or view.protective or self._shared_station()
         scale, near = self._speed_scale(now, view)
@@ -142,11 +150,14 @@ class Interlock:
 
     def permit(self, arm: str = "") -> Permit | None:
         """The present decision, as an answer to the last heartbeat of that robot, or the first."""
-        if (beat := (watch := self.arms.watch(arm)).beat) is None:
+        feeder = self.arms.feeders.get(arm)
+        if (beat := (watch := feeder or self.arms.watch(arm)).beat) is None:
             return None
-        state, speed_scale, reason, link_speed, closed = self.decision
+        state, speed_scale, reason, link_speed, closed = (
+            self._for_feeder(feeder) if feeder else self.decision
+        )
         servo_id, latch_count = watch.acknowledged
-        claim, hindrance = self.arms.answer(beat)
+        claim, hindrance = ((), "") if feeder else self.arms.answer(beat)
         if hindrance and speed_scale:
             reason = f"{hindrance}; {reason}" if reason else hindrance
         return Permit(
@@ -174,6 +185,7 @@ class Interlock:
             "own": [*own, list(self._last_occupied), self._held],
             "stall": [self._stepped, self._backlog_until],
             **self.arms.state(),
+            **({"last_seen": self._last_seen} if self.arms.feeders else {}),
             "signals": self._signals.state(),
             "watch": self._watch.state(),
         }
@@ -184,6 +196,7 @@ class Interlock:
         self.decision = Decision(State(decision[0]), *decision[1:])
         self._last_occupied, self._held = list(rest[0]), rest[1]
         self._stepped, self._backlog_until = state["stall"]
+        self._last_seen = state.get("last_seen")
         self.arms.restore(state)
         self._signals.restore(state["signals"])
         self._watch.restore(state["watch"], relearn=relearn)
@@ -213,9 +226,10 @@ class Interlock:
         if state == State.LATCHED:
             return trip or arm.fault(now)
         asked = event.reason if isinstance(event, Stop) else ""
-        return asked or trip or view.learning or arm.new_latch() or arm.fault(now) or creep
+        unruly = arm.new_latch() or arm.fault(now) or creep or arm.turns.trespass()
+        return asked or trip or view.learning or unruly
 
-    def _closed_stations(self, now: float) -> int:
+    def _occupied_stations(self, now: float) -> int:
         closed = 0
         for bit, last in enumerate(self._last_occupied):
             if self._guards.occupied >> bit & 1:
@@ -226,8 +240,29 @@ class Interlock:
         return closed
 
     def _shared_station(self) -> str:
-        shared = self.arms.stations & self._guards.occupied
-        return f"somebody is in {self.station_names(shared)[0]} with the arm" if shared else ""
+        if shared := self.arms.stations & self._guards.occupied:
+            return f"somebody is in {self.station_names(shared)[0]} with the arm"
+        return self.arms.turns.shared(self._guards.occupied)
+
+    def _look_out_for_feeders(self, now: float, view: View) -> None:
+        """Separation is worked out for arms only, so a feeder stands for anybody in the area."""
+        if not (self.arms.feeders and self._safety.separation):
+            return
+        if seen := self._seen(view):
+            self._last_seen = (now, seen)
+        elif self._last_seen and now - self._last_seen[0] > self._safety.resume_delay:
+            self._last_seen = None
+
+    def _for_feeder(self, feeder: FeederWatch) -> Decision:
+        """Every station is closed to it but those that it has been granted."""
+        turns, decision = self.arms.turns, self.decision
+        everywhere = (1 << len(self._stations)) - 1
+        closed = everywhere & ~turns.granted(feeder.name) | self._occupied
+        seen = self._last_seen[1] if self._last_seen else ""
+        wait = seen or turns.wait(feeder, self._occupied)
+        if decision.state == State.HAND_GUIDING or (wait and decision.speed_scale):
+            decision = decision._replace(speed_scale=0.0, reason=wait or decision.reason)
+        return decision._replace(closed_stations=closed)
 
     @staticmethod
     def _seen(view: View) -> str:

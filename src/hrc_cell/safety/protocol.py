@@ -3,6 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+SECOND_ISSUER = "permits have come from a second publisher"
+ISSUER_MEMORY = 1.0
+"""s after the issuer of permits changed during which no reset is taken."""
+
 
 class Heartbeat(NamedTuple):
     """From a servo to the interlock."""
@@ -23,8 +27,8 @@ class Heartbeat(NamedTuple):
     parts: Sequence[float] = ()
 
     def logged(self) -> tuple[object, ...]:
-        """Without the fields that only a cell with several robots fills."""
-        return tuple(self) if self.command else self[: self._fields.index("command")]
+        """Without the fields that only a feeder, or a cell with several robots, fills."""
+        return tuple(self) if self.command or self.wanted else self[: self._fields.index("command")]
 
 
 class Permit(NamedTuple):

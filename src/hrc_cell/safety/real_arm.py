@@ -61,7 +61,13 @@ def has_placeholders(settings: CellFile) -> bool:
 
 
 def require_fit(cell: Cell, path: Path) -> None:
-    """Raises `InputError` if the arm is real and has objections."""
+    """Raises `InputError` if the arm is real and has objections, or only a feeder is real."""
+    for name, feeder in cell.settings.feeders.items():
+        if cell.arm.simulated and not feeder.simulated:
+            raise InputError(
+                f"'{name}.driver' is {feeder.driver}, but the arm and the safety devices are "
+                f"simulated, and would not guard it. Give {name}.driver:=sim, or a real cell."
+            )
     if not cell.arm.simulated and (found := objections(cell, path)):
         raise InputError("\n".join(found))
 

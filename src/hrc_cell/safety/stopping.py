@@ -16,5 +16,6 @@ def stopping_time(cell: Cell, speed_scale: float = 1.0) -> float:
 
 
 def longest_stopping_time(cell: Cell) -> float:
-    """From full speed, of whichever robot in the cell takes longest."""
-    return max(stopping_time(view) for view in cell.views)
+    """From full speed, of whichever arm or feeder in the cell takes longest."""
+    feeders = [feeder.stopping_time for feeder in cell.settings.feeders.values()]
+    return max([*map(stopping_time, cell.views), *feeders])

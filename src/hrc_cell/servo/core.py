@@ -9,11 +9,11 @@ from typing import Any
 
 from hrc_cell.drivers.base import MOVING_VERBS, SILENT, Order, Reading
 from hrc_cell.robot.trajectory import Trajectory
-from hrc_cell.safety.protocol import Permit
+from hrc_cell.safety.lease import Lease
+from hrc_cell.safety.protocol import ISSUER_MEMORY, SECOND_ISSUER, Permit
 from hrc_cell.servo.config import ServoConfig
 from hrc_cell.servo.gate import Bounds, Gate
 from hrc_cell.servo.jogging import Jogging
-from hrc_cell.servo.lease import Lease
 from hrc_cell.servo.movers import Movers
 from hrc_cell.servo.requests import (
     Begin,
@@ -31,9 +31,6 @@ from hrc_cell.servo.requests import (
 from hrc_cell.servo.room.room import Room
 
 STARTED = "the servo has just started"
-SECOND_ISSUER = "permits have come from a second publisher"
-_ISSUER_MEMORY = 1.0
-"""s after the issuer of permits changed during which no reset is taken."""
 
 
 class ServoCore:
@@ -231,7 +228,7 @@ class ServoCore:
     def _take_permit(self, permit: Permit) -> None:
         """Any permit may slow or stop the arm; only a fresh one for this servo may free it."""
         if self._issuer not in (None, permit.issuer):
-            self.trouble, self._disputed_until = SECOND_ISSUER, self._now + _ISSUER_MEMORY
+            self.trouble, self._disputed_until = SECOND_ISSUER, self._now + ISSUER_MEMORY
             self._latch(SECOND_ISSUER)
         self._issuer = permit.issuer
         fresh = permit.servo_id == self.servo_id and self.lease.renew(permit.cycle)

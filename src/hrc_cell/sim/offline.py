@@ -12,7 +12,8 @@ from hrc_cell.cell.parts import HeldPart
 from hrc_cell.errors import HrcError
 from hrc_cell.safety.interlock import Input, Interlock, Reset, Scan
 from hrc_cell.safety.machine import State
-from hrc_cell.safety.protocol import Heartbeat
+from hrc_cell.safety.permit_holder import PermitHolder
+from hrc_cell.safety.protocol import Heartbeat, Permit
 from hrc_cell.safety.signals import Levels
 from hrc_cell.servo.requests import Held, Zero, Zeroed
 from hrc_cell.servo.room.rules import hold_request
@@ -52,6 +53,7 @@ class OfflineCell(OfflineRobot):
         for robot in self.robots:
             robot.physics.find_parts = self.loose.placed if self.loose else list
         self.interlock = Interlock(cell, issuer=1)
+        self._holders: list[PermitHolder] = []
         self.devices = devices.Devices(cell.settings)
         self.scanner_mishaps = ScannerMishaps(cell.settings.safety.scanners)
         self.silenced: set[str] = set()
@@ -68,6 +70,10 @@ class OfflineCell(OfflineRobot):
     def robot(self, name: str = "") -> OfflineRobot:
         """The robot of that name, or the one with an arm of that name, or the first."""
         return self.robots[self.cell.view(name).index]
+
+    def attach(self, holder: PermitHolder) -> None:
+        """Send a feeder its permits. Whoever steps it gives its heartbeats to `tell`."""
+        self._holders.append(holder)
 
     def step(self) -> None:
         """One cycle."""
@@ -93,13 +99,19 @@ class OfflineCell(OfflineRobot):
         """Give the interlock an input, and send the permits that the safety node would."""
         before, now = self.interlock.decision, min(robot.time for robot in self.robots)
         changed = self.interlock.step(now, event) != before
-        for robot in self.robots:
-            name = robot.cell.arm.name
+
+        def permit_for(name: str) -> Permit | None:
             due = changed or (isinstance(event, Heartbeat) and event.arm == name)
-            heard = due and not self.silenced & {"permits", f"{name}/permit"}
-            if heard and (permit := self.interlock.permit(name)):
+            lost = self.silenced & {"permits", f"{name}/permit"}
+            return self.interlock.permit(name) if due and not lost else None
+
+        for robot in self.robots:
+            if permit := permit_for(robot.cell.arm.name):
                 robot.reason = permit.reason
                 robot.send(permit)
+        for holder in self._holders:
+            if permit := permit_for(holder.name):
+                holder.take(permit)
 
     def reset(self, patience: float = 5.0) -> None:
         """Ask for a reset until it is granted. Raises if it is not within `patience` seconds."""

@@ -172,6 +172,7 @@ class Floor:
         corners = np.vstack(
             [reach.centres[:, :2] - span, reach.centres[:, :2] + span]
             + [fixture.footprint() for fixture in settings.blocks]
+            + [f.floor + way for f in settings.feeders.values() for way in (-ARM_REACH, ARM_REACH)]
             + [barrier.corners for barrier in self.barriers]
             + [np.array(station.area) for station in settings.stations]
             + [np.array(field) for field in (safety.area, safety.warning_field) if field]

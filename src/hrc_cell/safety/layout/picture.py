@@ -149,6 +149,8 @@ def _arm(axes: Axes, cell: Cell, report: Report) -> None:
     for centre, radius in zip(report.reach.centres, report.reach.radii, strict=True):
         face = to_rgba(_ARM, 0.2 / len(report.reach.radii))
         axes.add_patch(Circle(tuple(centre[:2]), radius, fc=face, ec=_ARM, label="arm's reach"))
+    for name, feeder in cell.settings.feeders.items():
+        axes.add_patch(Polygon(feeder.floor, fc=to_rgba(_ARM, 0.1), ec=_ARM, ls="--", label=name))
     for arm in cell.settings.arms:
         axes.plot(*arm.base.xyz[:2], "o", color=_ARM, mec="white", ms=9, zorder=7)
 

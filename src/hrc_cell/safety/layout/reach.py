@@ -10,7 +10,7 @@ from hrc_cell.cell.polygons import Array
 from hrc_cell.robot.envelope import Envelope
 from hrc_cell.safety.layout.findings import middle_of
 
-_FINE = 0.001
+FINE = 0.001
 """m between the points that stand for an outline."""
 
 
@@ -66,13 +66,16 @@ class Reach:
         best = int(np.argmin(gaps))
         return points[best], rim[np.asarray(partners)[best]]
 
-    def _rim(self, area: ArrayLike | None) -> Array:
+    def _outlines(self) -> list[Array]:
         circles = []
         for centre, radius in zip(self.centres, self.radii, strict=True):
-            angles = np.linspace(0, 2 * np.pi, 4 * int(radius * np.pi / 2 / _FINE + 1) + 1)
+            angles = np.linspace(0, 2 * np.pi, 4 * int(radius * np.pi / 2 / FINE + 1) + 1)
             circles.append(centre[:2] + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
-        rim = np.vstack(circles)
+        return circles
+
+    def _rim(self, area: ArrayLike | None) -> Array:
+        rim = np.vstack(self._outlines())
         if area is None:
             return rim
-        outline = along(*polygons.edges(area), _FINE)
+        outline = along(*polygons.edges(area), FINE)
         return np.vstack([rim[polygons.contains(area, rim)], outline[self.gap(outline) <= 0]])
