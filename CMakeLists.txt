@@ -2,9 +2,9 @@ cmake_minimum_required(VERSION 3.20)
 project(hrc_cell)
 
 # Each is an executable for `ros2 run` that calls hrc_cell.nodes.NAME.main().
-set(NODES camera controller host markers pick_place plc puppet puppet_rviz recorder replay
-  ros2_control_bridge ros2_control_stand_in rviz safety sim teleop teleop_operator view vision
-  wire_loop)
+set(NODES cable cable_sim camera controller host markers pick_place plc puppet puppet_rviz recorder
+  replay ros2_control_bridge ros2_control_stand_in rviz safety show show_rviz sim teleop
+  teleop_operator transport_group transport_sim view vision wire_loop)
 
 option(HRC_INSTALL_SOURCES "Install src/, launch/ and config/ beside what is generated" ON)
 

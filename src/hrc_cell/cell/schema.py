@@ -5,8 +5,10 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from hrc_cell.cell.arms import Arm
+from hrc_cell.cell.cable import CableRobot
 from hrc_cell.cell.cameras import Camera
 from hrc_cell.cell.common import Extent, Pose
+from hrc_cell.cell.feeders import FEEDERS, Feeder
 from hrc_cell.cell.fixtures import Block, Fixture
 from hrc_cell.cell.pick_place import PickPlace, check_equipment, check_trays
 from hrc_cell.cell.safety import Safety, Station
@@ -53,12 +55,18 @@ class CellFile(Settings):
     vision: Vision | None = setting(None, doc="Finding parts and grasps with the camera.")
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
     pick_place: PickPlace | None = setting(None, doc="Pick and place, if the cell does it.")
+    cable: CableRobot | None = setting(None, doc="A cable robot that feeds the cell.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")
 
     @property
     def blocks(self) -> list[Block]:
         """The fixtures as boxes. A mesh gives several, which all have its name."""
         return [block for fixture in self.fixtures for block in fixture.blocks()]
+
+    @property
+    def feeders(self) -> dict[str, Feeder]:
+        """Those that the cell has, by name."""
+        return {name: group for name in FEEDERS if (group := getattr(self, name, None))}
 
     @property
     def the_camera(self) -> Camera | None:
@@ -82,6 +90,13 @@ class CellFile(Settings):
             raise ValueError("a cell has one camera; keep 'camera' or the tool's")
         if camera := self.the_camera:
             camera.require_size_of(self.sim.camera.intrinsics, "'sim.camera.intrinsics'")
+        return self
+
+    @model_validator(mode="after")
+    def _feeders_keep_their_names(self) -> Self:
+        for arm in self.arms:
+            if arm.name in self.feeders:
+                raise ValueError(f"'{arm.name}' is a feeder's name; give the arm another")
         return self
 
     @model_validator(mode="after")

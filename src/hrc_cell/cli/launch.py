@@ -29,9 +29,21 @@ _WORDS = {
         "Drag the spring's end. This is a simulation, and moves no robot. Ctrl-C ends it.",
         "Stopping the nodes.",
     ),
+    "show": (
+        "This plays a stored motion, and moves no robot. Ctrl-C ends it.",
+        "Stopping the nodes.",
+    ),
     "haptics": (
         "'hrc haptics alpha' changes a blend, and 'hrc haptics lesson' teaches. Ctrl-C ends it.",
         "Stopping the arms, and then the nodes.",
+    ),
+    "cable": (
+        "After 'hrc safety reset', 'hrc cable move' sends the platform. Ctrl-C ends it.",
+        "Stopping the platform and the arm, and then the nodes.",
+    ),
+    "transport": (
+        "After 'hrc safety reset', 'hrc transport carry' sends the robots. Ctrl-C ends it.",
+        "Stopping the robots and the arm, and then the nodes.",
     ),
     "replay": (
         "Waiting for 'hrc bag play BAG' or 'ros2 bag play --clock BAG'. Ctrl-C ends it.",

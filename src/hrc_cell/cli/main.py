@@ -12,6 +12,7 @@ from hrc_cell.cli import (
     calibrate,
     cell,
     demo,
+    demo_finger,
     demo_hand,
     demo_haptics,
     demo_pick_place,
@@ -51,6 +52,7 @@ demo.app.command("pick-place")(demo_pick_place.pick_place)
 demo.app.command()(demo_teleop.teleop)
 demo.app.command()(demo_haptics.haptics)
 demo.app.command()(demo_hand.hand)
+demo.app.command()(demo_finger.finger)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")

@@ -87,6 +87,12 @@ LAUNCHES["hand"] = ARGUMENTS | {
     "cell": Argument("hand", "A cell file with 'teleop.world.hand', or the shipped hand."),
     "operator": TELEOP_ARGUMENTS["operator"],
 }
+LAUNCHES["cable"] = ARGUMENTS | {
+    "cell": Argument("cable", "A cell file with a 'cable' group, or the shipped cable.")
+}
+LAUNCHES["transport"] = ARGUMENTS | {
+    "cell": Argument("transport", "A cell file with a 'transport' group, or the shipped transport.")
+}
 LAUNCHES["puppet"] = {
     "robot": Argument("mr-ur5", "mr-ur5, ur10e, ur5, kr6, iiwa14, yumi, or a robot file or URDF."),
     "arm": Argument("", "Which arm of a robot with several. Empty: the first."),
@@ -100,10 +106,16 @@ LAUNCHES["puppet"] = {
     "view_address": Argument("127.0.0.1", "Where the browser view listens."),
     "view_port": Argument("8081", "The browser view's port."),
 }
+LAUNCHES["show"] = {
+    "motion": Argument("", "A motion.npz, or the folder of a demo that wrote one."),
+    "namespace": Argument("", "The ROS namespace of the node and its topic."),
+    **{key: LAUNCHES["puppet"][key] for key in ("rviz", "view", "view_address")},
+    "view_port": Argument("8082", "The browser view's port."),
+}
 
 GROUPS = (
-    *("arms", "camera", "fixtures", "frames", "paths", "pick_place", "poses"),
-    *("safety", "sim", "stations", "teleop", "vision", "wire"),
+    *("arms", "cable", "camera", "fixtures", "frames", "paths", "pick_place", "poses"),
+    *("safety", "sim", "stations", "teleop", "transport", "vision", "wire"),
 )
 """Of the cell file. An argument or parameter such as `safety.lease` replaces one setting."""
 _OF_EVERY_NODE = {key: ARGUMENTS[key] for key in ("cell", *OF_THE_ARM, "prefix")} | {

@@ -12,16 +12,27 @@ from hrc_cell.drivers.ros2_control.graph import topics_of
 from hrc_cell.errors import InputError
 from hrc_cell.files import home_expanded
 from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, OF_THE_ARM, NodePlan, truth_value
-from hrc_cell.launching.haptics import haptics_of
 from hrc_cell.launching.hosts import on_this_host
 from hrc_cell.launching.overrides import as_text, overridden
 from hrc_cell.launching.params_file import ParamsFile
 from hrc_cell.launching.puppet import puppet_nodes
 from hrc_cell.launching.setting_names import SettingNames
+from hrc_cell.launching.show import show_nodes
 from hrc_cell.launching.teleop import teleop_nodes
 from hrc_cell.launching.viewers import viewers
 from hrc_cell.safety.real_arm import require_fit
 from hrc_cell.settings import nearest
+
+_WITHOUT_A_CELL = {"puppet": puppet_nodes, "show": show_nodes}
+_NEEDED = {
+    "cable": ("cable robot", "cable"),
+    "hand": ("hand", "teleop.world.hand"),
+    "haptics": ("haptics", "teleop.haptics"),
+    "pick_place": ("trays", "pick_place"),
+    "transport": ("mobile robots", "transport"),
+}
+"""By launch: what its cell must have, and the group that gives it."""
+_FEEDER_NODES = {"cable": "cable", "transport": "transport_group"}
 
 
 def checked_namespace(text: str) -> str:
@@ -70,8 +81,8 @@ def pick_place_cell(robot: str) -> str:
 def plan(launch: str, arguments: Mapping[str, str]) -> list[NodePlan]:
     """Check the arguments and the cell, and list the nodes in the order in which they end."""
     known = LAUNCHES[launch := checked_launch(launch)]
-    if launch == "puppet":
-        return puppet_nodes(arguments, checked_namespace(arguments.get("namespace", "")))
+    if nodes_of := _WITHOUT_A_CELL.get(launch):
+        return nodes_of(arguments, checked_namespace(arguments.get("namespace", "")))
     given = {key: one.default for key, one in (ARGUMENTS | known).items()}
     given |= {key: value for key, value in arguments.items() if key in known}
     if launch == "pick_place":
@@ -104,14 +115,7 @@ def _nodes(
     if given["robot_ip"] and cell.arm.simulated:
         what = "the driver is sim" if cell.arm.driver == "sim" else "so is stand_in"
         raise InputError(f"robot_ip is given, but {what}. Leave one of them out.")
-    if launch == "haptics":
-        haptics_of(cell)
-    if launch == "pick_place" and cell.settings.pick_place is None:
-        raise InputError(f"{given['cell']} has no trays. Give it a 'pick_place' group.")
-    if launch == "hand" and not (
-        (group := cell.settings.teleop) and group.world and group.world.hand
-    ):
-        raise InputError(f"{given['cell']} has no hand. Give it a 'teleop.world.hand' group.")
+    _require_group(launch, cell, given["cell"])
     shared = {
         **{key: given[key] for key in OF_THE_ARM if given[key]},
         "cell": str(cell_path(given["cell"])),
@@ -141,6 +145,16 @@ def _nodes(
     return nodes + viewers(given, namespace, shared)
 
 
+def _require_group(launch: str, cell: Cell, source: str) -> None:
+    if launch in _NEEDED:
+        what, path = _NEEDED[launch]
+        group: object = cell.settings
+        for key in path.split("."):
+            group = getattr(group, key, None)
+        if group is None:
+            raise InputError(f"{source} has no {what}. Give it a '{path}' group.")
+
+
 def _model(cell: Cell, model: str) -> dict[str, str]:
     if not model:
         return {}
@@ -161,7 +175,9 @@ def _working_nodes(cell: Cell, namespace: str, shared: dict[str, str]) -> list[N
     nodes = [node("controller", view, each=True) for view in cell.views]
     nodes += [node("pick_place")] if cell.settings.pick_place else []
     nodes += [node("wire_loop", player)] if cell.settings.wire else []
+    nodes += [node(_FEEDER_NODES[name]) for name in cell.settings.feeders]
     nodes.append(node("safety"))
+    nodes += [node(f"{name}_sim") for name, one in cell.settings.feeders.items() if one.simulated]
     for view in cell.views:
         if view.arm.driver == "ros2_control":
             topics_of(hookup(view, namespace))  # Bad names are refused before any node starts.

@@ -39,12 +39,12 @@ def viewers(
     return nodes
 
 
-def require_rviz() -> None:
+def require_rviz(asked: str = "rviz:=true", instead: str = "view:=true") -> None:
     """Refuse `rviz:=true` on a machine that lacks it."""
     if shutil.which("rviz2") is None:
         raise InputError(
-            "rviz:=true needs rviz2, which is not on PATH. Source a ROS 2 installation that "
-            "has it, or use view:=true, which shows the cell in a browser."
+            f"{asked} needs rviz2, which is not on PATH. Source a ROS 2 installation that "
+            f"has it, or use {instead}, which shows the same in a browser."
         )
 
 

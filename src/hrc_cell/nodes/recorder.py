@@ -6,6 +6,7 @@ from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
+from nav_msgs.msg import Odometry
 from nav_msgs.msg import Path as PathMessage
 from rclpy.clock import Clock, ClockType
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -79,6 +80,11 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics[sightings.SIGHTINGS] = (Sightings, _STREAM)
         topics[sightings.DETECTIONS] = (Detection3DArray, _STREAM)
         topics[sightings.ANNOTATED + sightings.JPEG] = (CompressedImage, _PICTURES)
+    if cell.settings.cable:
+        topics |= dict.fromkeys(("cable/pose", "cable/reference"), (PoseStamped, _SENSOR))
+        topics |= dict.fromkeys(("cable/winches", "sim/cable/tensions"), (JointState, _SENSOR))
+        topics["cable/status"] = (DiagnosticArray, _SENSOR)
+        topics["sim/cable/truth"] = (Odometry, _SENSOR)
     if cell.settings.wire:
         topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
         topics["wire/steps"] = (StepLog, _LATCHED)

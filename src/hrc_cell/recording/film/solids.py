@@ -65,15 +65,25 @@ def capsule(start: ArrayLike, end: ArrayLike, radius: float, colour: Colour = GR
 
 def line(points: ArrayLike, radius: float, colour: Colour = DARK) -> Solid:
     """A round wire through the points. One thinner than a pixel is drawn broken."""
-    knots, look = _finite(points).reshape(-1, 3), _look(colour)
-    radius = max(float(_finite(radius)), _LEAST)
-    halves = np.diff(knots, axis=0) / 2
+    knots = _finite(points).reshape(-1, 3)
+    return _wires(knots[:-1], knots[1:], knots, radius, colour)
+
+
+def segments(ends: ArrayLike, radius: float, colour: Colour = DARK) -> Solid:
+    """Like `line`, for (N, 2, 3) pieces that need not be joined."""
+    pairs = _finite(ends).reshape(-1, 2, 3)
+    return _wires(pairs[:, 0], pairs[:, 1], pairs[:, 1], radius, colour)
+
+
+def _wires(starts: Array, ends: Array, knots: Array, radius: float, colour: Colour) -> Solid:
+    radius, look = max(float(_finite(radius)), _LEAST), _look(colour)
+    halves = (ends - starts) / 2
     kept = (lengths := np.linalg.norm(halves, axis=1)) > _LEAST
     along = halves[kept] / lengths[kept, None]
     across = np.cross(along, np.eye(3)[np.abs(along).argmin(axis=1)])
     across *= radius / np.linalg.norm(across, axis=1, keepdims=True)
     axes = np.stack([across, np.cross(along, across), halves[kept]], axis=2)
-    rods = Solids.alike(CYLINDER, axes, (knots[:-1] + halves)[kept], look)
+    rods = Solids.alike(CYLINDER, axes, (starts + halves)[kept], look)
     return _solid(Solids.joined([rods, Solids.alike(BALL, radius * np.eye(3), knots, look)]))
 
 
