@@ -35,7 +35,7 @@ class CollisionModel(Kinematics):
         for name, link, shape in parts:
             frame = self._model.frames[self._frames[link]]
             placement = frame.placement * pin.SE3(shape.link_T_shape)
-            for solid in _solids(shape):
+            for solid in coal_solids(shape):
                 self._owners.append(name)
                 label = f"{name}/{len(self._owners)}"
                 self._shapes.addGeometryObject(
@@ -94,7 +94,8 @@ class CollisionModel(Kinematics):
         return [placement.translation.copy() for placement in self._placed.oMg]
 
 
-def _solids(shape: Shape) -> list[Any]:
+def coal_solids(shape: Shape) -> list[Any]:
+    """In the shape's own frame."""
     if shape.kind != "mesh":
         kinds = {"box": coal.Box, "cylinder": coal.Cylinder, "sphere": coal.Sphere}
         return [kinds[shape.kind](*shape.size)]

@@ -89,16 +89,27 @@ def load_robot(name_or_path: str | Path) -> Robot:
             f"Unknown robot '{name_or_path}'; the nearest is '{nearest(path.name, ROBOTS)}'. "
             f"Give one of {', '.join(ROBOTS)}, or the path of a .yaml, .urdf or .xacro file."
         )
-    packages = Packages(source, package_paths)
-    text = expand(source, settings.arguments, packages)
-    try:
-        tree = _with_meshes(_without_world(read_urdf(text)), packages)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
+    tree = load_tree(source, settings.arguments, package_paths, floating=False)
     try:
         return _complete(tree, settings)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def load_tree(
+    source: Path,
+    arguments: dict[str, str] | None = None,
+    package_paths: Iterable[Path] = (),
+    *,
+    floating: bool = True,
+) -> Tree:
+    """The links and joints of any URDF or xacro file, with its meshes found and checked."""
+    packages = Packages(source, list(package_paths))
+    text = expand(source, arguments or {}, packages)
+    try:
+        return _with_meshes(_without_world(read_urdf(text, floating=floating)), packages)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from error
 
 
 def _without_world(tree: Tree) -> Tree:

@@ -52,9 +52,12 @@ def parse_xml(text: str | bytes, lines: dict[Element, int] | None = None) -> Ele
     return builder.close()
 
 
-def read_urdf(text: str) -> Tree:
-    """Parse and check a URDF. Errors name the link or joint; the caller adds the file."""
-    robot = parse_xml(text)
+def read_urdf(text: str, *, floating: bool = False) -> Tree:
+    """Parse and check a URDF. Errors name the link or joint; the caller adds the file.
+
+    With `floating`, a floating joint below a bare root link is dropped, and that link too.
+    """
+    robot = _set_free(parse_xml(text)) if floating else parse_xml(text)
     if robot.tag != "robot":
         raise InputError(f"the outer element is <{robot.tag}>, not <robot>. Give a URDF or xacro.")
     if len(robot.findall("link")) > MAX_LINKS:
@@ -83,6 +86,18 @@ def read_urdf(text: str) -> Tree:
     root, ordered = _order(links, joints)
     joints = {joint.name: _with_final_leader(joint, joints) for joint in ordered}
     return Tree(robot.get("name") or "robot", root, links, joints)
+
+
+def _set_free(robot: Element) -> Element:
+    children = {child.get("link") for child in robot.iterfind("joint/child")}
+    parents = [parent.get("link") for parent in robot.iterfind("joint/parent")]
+    for joint in robot.findall("joint[@type='floating']"):
+        root = _child(joint, "parent").get("link")
+        links = [link for link in robot.iterfind("link") if link.get("name") == root]
+        if root not in children and parents.count(root) == len(links) == 1 and not len(links[0]):
+            robot.remove(joint)
+            robot.remove(links[0])
+    return robot
 
 
 def _refuse_capitals(part: Element) -> None:
