@@ -1,0 +1,1 @@
+"""Runs of the soft finger: judged, checked against statics, drawn and reported."""
