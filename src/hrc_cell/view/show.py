@@ -21,6 +21,8 @@ _HELP = "This is a stored motion: no robot moves. Drag the picture to turn it. T
 _ENDED = "The show has ended."
 _FILLED, _ASPECT = 0.85, 1.1
 """The share of the picture that the scene takes, and the least width over height that is met."""
+_HELD = 0.4
+"""s after a slider has last moved."""
 _STEEPEST = 1.55
 """rad. A camera that looks straight down does not know which way is up."""
 
@@ -35,6 +37,8 @@ class ShowView:
         self._wishes: deque[Callable[[], None]] = deque(maxlen=100)
         self._sketch = SketchView(server.scene, "/sketch", whole.radius)
         self._shown: Sketch | None = None
+        self._told: float | None = None
+        self._held_until = 0.0
         self._add_stage(motion, whole)
         stage.dark_panel(gui, 360)
         gui.add_html(cards.STYLE + cards.heading(motion.title))
@@ -45,8 +49,8 @@ class ShowView:
             3 - math.floor(math.log10(playback.end - playback.start or 1)), 0
         )
         low, high = (round(end, digits) for end in (playback.start, playback.end))
-        self._time = gui.add_slider("Time (s)", low, high, 10.0**-digits, low, visible=moves)
-        self._on(self._time.on_update, lambda at: playback.seek(playback.end if at >= high else at))
+        self._time: Any = gui.add_slider("Time (s)", low, high, 10.0**-digits, low, visible=moves)
+        self._on(self._time.on_update, self._seek)
         step = gui.add_button_group("Step", ["Back", "Forward"], visible=moves)
         self._on(step.on_click, lambda way: playback.step(forward=way == "Forward"))
         times = "\N{MULTIPLICATION SIGN}"
@@ -82,8 +86,7 @@ class ShowView:
         if self._play.label != (label := "Pause" if playing else "Play"):
             self._play.label = label
             self._play.icon = viser.Icon.PLAYER_PAUSE if playing else viser.Icon.PLAYER_PLAY
-        if self._time.value != (now := round(self._playback.time, self._digits)):
-            self._time.value = now
+        self._show_time()
         if sketch is not self._shown:
             self._shown = sketch
             with self._server.atomic():
@@ -106,6 +109,18 @@ class ShowView:
 
         register(note)
 
+    def _seek(self, at: float) -> None:
+        self._playback.seek(self._playback.end if at >= self._time.max else at)
+        self._told, self._held_until = None, time.monotonic() + _HELD
+
+    def _show_time(self) -> None:
+        """A slider that is held is left alone, and then told once: an older time may have come."""
+        now = round(self._playback.time, self._digits)
+        if now != self._told and time.monotonic() > self._held_until:
+            if self._time.value == now:  # viser would not send it again.
+                self._time.value = math.nextafter(now, math.inf)
+            self._told = self._time.value = now
+
     def _toggle(self) -> None:
         self._playback.playing = not self._playback.playing
 
@@ -124,13 +139,9 @@ class ShowView:
             "Side": viewpoint(whole, 0.0, 0.05),
             "Top": viewpoint(whole, -math.pi / 2, _STEEPEST),
         }
-        camera.fov, camera.near, camera.far = stage.FIELD_OF_VIEW, *clipping(whole)
+        camera.fov = stage.FIELD_OF_VIEW
+        camera.near, camera.far = whole.radius / 50, whole.radius * 200
         camera.position, camera.look_at = self._viewpoints["Start"]
-
-
-def clipping(whole: Framing) -> tuple[float, float]:
-    """How near and how far a camera sees."""
-    return whole.radius / 50, whole.radius * 200
 
 
 def viewpoint(whole: Framing, azimuth: float, elevation: float) -> tuple[Array, Array]:

@@ -52,7 +52,7 @@ def _shaded(part: MeshPart) -> trimesh.Trimesh:
     """A browser smooths across each vertex that faces share, so a sharp edge must share none."""
     mesh = trimesh.Trimesh(part.vertices, part.faces)
     pairs, rows = mesh.face_adjacency[mesh.face_adjacency_angles < CREASE], len(mesh.faces)
-    patches = trimesh.graph.connected_component_labels(pairs, rows)
+    patches = trimesh.graph.connected_component_labels(pairs, rows)  # type: ignore[no-untyped-call]
     corners = patches[:, None] * len(mesh.vertices) + mesh.faces
     kept, faces = np.unique(corners, return_inverse=True)
     vertices = mesh.vertices[kept % len(mesh.vertices)]
