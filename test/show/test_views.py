@@ -11,7 +11,8 @@ from cells import shipped
 from hrc_cell.msg import Heartbeat
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feeders_view import FeedersView
-from hrc_cell.nodes.sketch_markers import SketchPublisher, SketchReader
+from hrc_cell.nodes.sketch_markers import SketchPublisher
+from hrc_cell.nodes.sketch_reader import SketchReader
 from hrc_cell.recording.motion import framing
 from hrc_cell.robot import sketch as draw
 from hrc_cell.robot.frames import transform
@@ -56,7 +57,7 @@ def seen(points, position, aim):
 
 
 def test_rviz_ends_up_with_each_moment_and_nothing_else(sent):
-    shown, reader = {}, SketchReader()
+    shown, reader, arms = {}, SketchReader(), set()
     for sketch in [*toy().sketches, toy().sketches[3]]:
         for marker in (message := sent(sketch)).markers:
             shown[marker.ns, marker.id] = marker
@@ -66,8 +67,12 @@ def test_rviz_ends_up_with_each_moment_and_nothing_else(sent):
         assert {convert.seconds(marker.lifetime) for marker in shown.values()} == {1.0}
         back = reader.read(list(shown.values()))
         assert back.caption == sketch.caption
-        assert len(back.bodies) == sum(len(body.parts) for body in sketch.bodies.values())
+        assert {name: len(body.parts) for name, body in back.bodies.items()} == {
+            f"bodies/{name}": len(body.parts) for name, body in sketch.bodies.items()
+        }
+        arms.add(back.bodies["bodies/an/arm"].parts)
         assert np.allclose(*(np.sort(draw.span(one), axis=0) for one in (back, sketch)))
+    assert len(arms) == 1
 
 
 def test_what_rviz_would_refuse_is_not_sent(sent):

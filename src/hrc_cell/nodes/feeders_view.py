@@ -8,7 +8,7 @@ from hrc_cell.cell.load import Cell
 from hrc_cell.msg import Heartbeat
 from hrc_cell.nodes.feed import Feed
 from hrc_cell.nodes.permit_relay import HEARTBEAT_TOPIC
-from hrc_cell.nodes.sketch_markers import SketchReader
+from hrc_cell.nodes.sketch_reader import SketchReader
 from hrc_cell.view.rviz import FEEDER_TOPIC
 from hrc_cell.view.sketch import SketchView
 from hrc_cell.view.status import Feeder

@@ -1,14 +1,9 @@
-"""Sketches as standard markers for rviz, and back again for the browser view."""
-
-from collections.abc import Hashable, Sequence
-from contextlib import suppress
-from typing import Any
+"""Sketches as standard markers for rviz."""
 
 import numpy as np
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
-from hrc_cell.errors import InputError
 from hrc_cell.nodes import convert, marking
 from hrc_cell.nodes.runtime import RELIABLE
 from hrc_cell.robot.frames import Array
@@ -21,12 +16,9 @@ from hrc_cell.view.colours import on_dark
 
 MOST_TRIANGLES = 1000
 """Of one mesh. A marker moves only by being sent again, whole, so a finer one is coarsened."""
-MOST_MARKERS = 2000
-"""That the browser view takes from one message."""
 _TEXT_SHARE, _TALLEST_TEXT = 0.02, 0.13
 _THINNEST = 1e-6
 """m. rviz refuses a scale of 0."""
-_KINDS = {kind: name for name, kind in marking.SOLIDS.items()}
 _Parts = tuple[Shape | MeshPart, ...]
 
 
@@ -118,45 +110,3 @@ def _solid(part: Shape | MeshPart, group: str, number: int) -> tuple[Marker, Arr
     coarse = coarsened(part, MOST_TRIANGLES)
     marker.points = marking.points(coarse.vertices[coarse.faces])
     return marker, np.eye(4)
-
-
-class SketchReader:
-    """Reads what a `SketchPublisher` sends. Other kinds of marker, and wrong ones, are left out."""
-
-    def __init__(self) -> None:
-        self._known: dict[Hashable, _Parts] = {}
-
-    def read(self, markers: Sequence[Any]) -> Sketch:
-        """A body for each solid. One that looks as it did in the last message keeps its parts."""
-        before, self._known = self._known, {}
-        bodies, lines, caption = {}, {}, ""
-        for marker in markers[:MOST_MARKERS]:
-            if marker.action != Marker.ADD or marker.header.frame_id != WORLD:
-                continue
-            colour, size, name = marker.color, marker.scale, f"{marker.ns}/{marker.id}"
-            look = colour.r, colour.g, colour.b, colour.a, size.x, size.y, size.z
-            points = np.array([(p.x, p.y, p.z) for p in marker.points]).reshape(-1, 3)
-            with suppress(InputError):
-                pose = convert.matrix(marker.pose)
-                if not np.isfinite(sum(look) + points.sum() + pose.sum()) or min(look) < 0:
-                    continue
-                if marker.type == Marker.TEXT_VIEW_FACING:
-                    caption = marker.text
-                elif marker.type == Marker.LINE_LIST:
-                    ends = points[: len(points) // 2 * 2] @ pose[:3, :3].T + pose[:3, 3]
-                    lines[name] = Lines(ends.reshape(-1, 2, 3), look[:4], size.x)
-                else:
-                    key = marker.type, look, points.tobytes()
-                    parts = self._known.get(key) or before.get(key)
-                    self._known[key] = parts or _parts(marker.type, look[:4], look[4:], points)
-                    bodies[name] = Body(self._known[key], pose)
-        return Sketch(bodies, lines, caption)
-
-
-def _parts(kind: int, rgba: tuple[float, ...], size: tuple[float, ...], points: Array) -> _Parts:
-    if kind == Marker.TRIANGLE_LIST and len(points) >= 3:
-        return (MeshPart(points * size, np.arange(len(points) // 3 * 3).reshape(-1, 3), rgba),)
-    if kind not in _KINDS:
-        return ()
-    sizes = {"sphere": (size[0] / 2,), "cylinder": (size[0] / 2, size[2])}
-    return (Shape(_KINDS[kind], sizes.get(_KINDS[kind], size), np.eye(4), rgba=rgba),)
