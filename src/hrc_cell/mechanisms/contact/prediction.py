@@ -29,17 +29,17 @@ class Predictor:
     """`spectral_radius` is what a step leaves of a vibration that is far too fast for it."""
 
     def __init__(
-        self, dynamics: Dynamics, constraints: Constraints, step: float, spectral_radius: float
+        self, dynamics: Dynamics, constraints: Constraints, spectral_radius: float
     ) -> None:
-        self._dynamics, self._constraints, self._step = dynamics, constraints, step
+        self._dynamics, self._constraints = dynamics, constraints
         self._alpha_m = (2 * spectral_radius - 1) / (spectral_radius + 1)
         self._alpha_f = spectral_radius / (spectral_radius + 1)
         self._gamma = 0.5 + self._alpha_f - self._alpha_m
         self._beta = (self._gamma + 0.5) ** 2 / 4
 
-    def start(self, t: float, q: Array, v: Array) -> Smooth:
-        """The accelerations to begin with."""
-        dynamics, h = self._dynamics, self._step
+    def start(self, t: float, h: float, q: Array, v: Array) -> Smooth:
+        """The accelerations to begin with, for steps of `h`."""
+        dynamics = self._dynamics
         force, stiffness, damping = dynamics.applied(t, q, v)
         # What is stiff has its acceleration for a small part of a step only. Taking that at its
         # word would throw the first step far off. The change is of first order, which is allowed.
@@ -54,9 +54,11 @@ class Predictor:
         acceleration = _solved(matrix, force - dynamics.needed(q, v, np.zeros(len(v))), drift)
         return Smooth(np.zeros(len(v)), v, acceleration, acceleration, True)
 
-    def predict(self, t: float, q: Array, v: Array, last: Smooth, tolerance: float) -> Smooth:
+    def predict(
+        self, t: float, h: float, q: Array, v: Array, last: Smooth, tolerance: float
+    ) -> Smooth:
         """From `q` and `v`, for the step that ends at `t`. Bilateral speeds are held at zero."""
-        dynamics, h, beta, gamma = self._dynamics, self._step, self._beta, self._gamma
+        dynamics, beta, gamma = self._dynamics, self._beta, self._gamma
         share = (1 - self._alpha_f) / (1 - self._alpha_m)
         lag = (self._alpha_f * last.acceleration - self._alpha_m * last.filtered) / (
             1 - self._alpha_m

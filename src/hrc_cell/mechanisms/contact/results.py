@@ -41,3 +41,15 @@ class Step(NamedTuple):
     """Likewise from driven and mimic joints."""
     loop_forces: Array
     """On the second point of each loop."""
+    parts: int = 1
+    """Into which it was split, so as to converge. The forces are then those of the last."""
+
+
+def joined(parts: list[Step]) -> Step:
+    """The step that was taken in these parts."""
+    return parts[-1]._replace(
+        converged=all(part.converged for part in parts),
+        residual=max(part.residual for part in parts),
+        penetration=max(part.penetration for part in parts),
+        parts=len(parts),
+    )

@@ -8,8 +8,8 @@ nonsmooth generalized-alpha scheme for flexible systems with impacts". After the
     M W    = h (f - M dv~/dt) + G' Lambda    with the laws on speeds, and Newton's on impacts.
 
 Both take f at the corrected state. At rest they are one equation, the static one, so nothing
-creeps, however stiff f is. Inertial forces are taken half way between the predicted velocity and
-the corrected one; otherwise the turning frame of SE(3) would push a rolling body along.
+creeps, however stiff f is. Only a free body's linear velocity is taken half way between the
+predicted and the corrected one, since the turning frame of SE(3) would else push what rolls.
 """
 
 import math
@@ -24,13 +24,13 @@ from hrc_cell.mechanisms.contact.constraints import Constraints, Rows
 from hrc_cell.mechanisms.contact.forces import Dynamics, Forces
 from hrc_cell.mechanisms.contact.gaps import NORMAL, PAIR, POINT
 from hrc_cell.mechanisms.contact.prediction import Predictor, Smooth
-from hrc_cell.mechanisms.contact.results import Contacts, Step
+from hrc_cell.mechanisms.contact.results import Contacts, Step, joined
 from hrc_cell.mechanisms.contact.rows import ERROR, REBOUND
 from hrc_cell.mechanisms.contact.world import World
 from hrc_cell.robot.frames import Array
 
 SCHEMES = ("alpha", "moreau")
-_ITERATIONS, _SWEEPS = 30, 6
+_ITERATIONS, _SWEEPS, _MOST_PARTS = 20, 6, 16
 _ROUNDING = 1e-12
 """m: no gap is known better."""
 _CURVATURE = 0.01
@@ -42,7 +42,7 @@ _OPEN = 1e9
 class Solver:
     """Moves a `World` from its start, at rest, by steps of `step` seconds.
 
-    `tolerance` (m/s) bounds the violation of each contact law. The world is not to be changed after.
+    `tolerance` (m/s) bounds the violation of each contact law. Leave the world as it is.
     """
 
     def __init__(
@@ -63,11 +63,15 @@ class Solver:
             )
         if not world.model.nv:
             raise InputError("Nothing in the world can move. Add a body.")
-        self._model, self._h, self._tolerance = world.model, float(step), float(tolerance)
+        self._model, self._step, self._tolerance = world.model, float(step), float(tolerance)
         self._dynamics, self._constraints = Dynamics(world.model, forces), Constraints(world)
-        self._predictor = Predictor(self._dynamics, self._constraints, step, spectral_radius)
+        self._predictor = Predictor(self._dynamics, self._constraints, spectral_radius)
         self._advance = self._alpha if scheme == "alpha" else self._moreau
         self._touching = max(tolerance * step, 2 * _ROUNDING)
+        self._settled = max(100 * tolerance, 1e-10)
+        self._halfway = np.ones(world.model.nv)
+        for joint in list(world.model.joints)[1:]:
+            self._halfway[joint.idx_v : joint.idx_v + 3 * (joint.nv == 6)] = 0.5
         self.reset(world.start)
 
     def reset(self, q: Array, v: Array | None = None, t: float = 0.0) -> None:
@@ -79,25 +83,44 @@ class Solver:
         self.t, self.q, self.v = t, pin.normalize(model, q), v
         if lapack.dpotrf(self._dynamics.mass(self.q))[1]:
             raise InputError("A joint moves no mass, or no inertia. Give each body both.")
-        self._began, self._steps, self._shift = t, 0, np.zeros(model.nv)
+        self._began, self._steps, self._h = t, 0, self._step
         self._constraints.forget()
-        self._smooth = self._predictor.start(t, self.q, v)
+        self._smooth, self._shift = self._predictor.start(t, self._h, self.q, v), np.zeros(model.nv)
 
     def step(self) -> Step:
-        """Advance once. See `Step.converged`."""
-        self._residual, self._sweeps, self._newton_steps, self._converged = 0.0, 0, 0, True
-        self._constraints.begin(self.q, self.v)
-        t = self._began + (self._steps + 1) * self._h
-        q, v, rows, gaps, impulse = self._advance(t)
-        self.t, self.q, self.v, self._steps = t, pin.normalize(self._model, q), v, self._steps + 1
-        return self._result(rows, gaps, impulse)
+        """Advance once, in shorter parts if need be. See `Step.converged`."""
+        self._steps, self._sweeps, self._newton_steps = self._steps + 1, 0, 0
+        parts = self._reach(self._began + self._steps * self._step, self._step)
+        return parts[0] if len(parts) == 1 else joined(parts)
 
     def run(self, seconds: float) -> list[Step]:
         """The steps of that much more time."""
-        return [self.step() for _ in range(round(seconds / self._h))]
+        return [self.step() for _ in range(round(seconds / self._step))]
+
+    def _reach(self, t: float, h: float) -> list[Step]:
+        if h != self._h:
+            self._smooth = self._predictor.start(self.t, h, self.q, self.v)
+            self._h, self._shift = h, self._shift * (h / self._h) ** 2
+        before = self._smooth, self._shift
+        self._residual, self._converged = 0.0, True
+        self._constraints.begin(self.q, self.v)
+        q, v, rows, gaps, impulse = self._advance(t)
+        if not self._converged and h > self._step / _MOST_PARTS:
+            self._smooth, self._shift = before
+            return self._reach(t - h / 2, h / 2) + self._reach(t, h / 2)
+        self._require_finite(q.sum() + v.sum())
+        self.t, self.q, self.v = t, pin.normalize(self._model, q), v
+        return [self._result(rows, gaps, impulse)]
+
+    def _require_finite(self, total: float) -> None:
+        if not abs(total) < 1e100:
+            raise HrcError(
+                f"The motion has grown without bound after {self.t:g} s. "
+                "Take a shorter step, and check the forces."
+            )
 
     def _alpha(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
-        smooth = self._predictor.predict(t, self.q, self.v, self._smooth, 100 * self._tolerance)
+        smooth = self._predictor.predict(t, self._h, self.q, self.v, self._smooth, self._settled)
         self._converged = smooth.converged
         q, shift, rows, gaps, impulse, mass = self._correct(t, smooth)
         self._smooth, self._shift = smooth, shift if impulse.any() else np.zeros(len(shift))
@@ -126,7 +149,7 @@ class Solver:
                 h / 2 * self._solve(mass, springs, excess, rows, 2 / h * gaps, impulse, tolerance)
             )
             self._constraints.keep(rows, impulse)
-            done = float(np.abs(move).max()) ** 2 <= _CURVATURE * self._touching
+            done = np.abs(move).max() <= math.sqrt(_CURVATURE * self._touching)
             if iteration >= 3 and not done:  # Aitken's relaxation, against going to and fro
                 turn = move - last
                 relaxation = min(max(-relaxation * (last @ turn) / (turn @ turn), 0.05), 1.0)
@@ -145,13 +168,13 @@ class Solver:
         """The velocity that a correction implies, the impulse left over, and the tangents."""
         h, jump = self._h, 2 / self._h * shift
         force, stiffness, damping = self._dynamics.applied(t, q, smooth.v + jump)
-        needed = self._dynamics.needed(q, smooth.v + jump / 2, smooth.acceleration)
+        needed = self._dynamics.needed(q, smooth.v + self._halfway * jump, smooth.acceleration)
         return smooth.v + jump, h * (force - needed) - mass @ jump, stiffness, damping
 
     def _moreau(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
         """The theta method with theta = 1/2. Its laws hold for speeds alone, so gaps drift."""
         model, h, v = self._model, self._h, self.v
-        # The new velocity is in the bodies' frames at the end, so that is where the laws are set up.
+        # The new velocity is in the bodies' frames at the end, so the laws are set up there.
         ahead, jump = pin.integrate(model, self.q, h * v), np.zeros(model.nv)
         rows, mass = self._constraints.at(t, ahead), self._dynamics.mass(ahead)
         impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
@@ -160,11 +183,14 @@ class Solver:
             mean, self._converged, self._residual = (self.v + v) / 2, True, 0.0
             middle = pin.integrate(model, self.q, h / 2 * mean)
             force, stiffness, damping = self._dynamics.applied(t - h / 2, middle, mean)
-            excess = h * (force - self._dynamics.needed(middle, mean - jump / 2, (v - self.v) / h))
+            excess = h * (
+                force
+                - self._dynamics.needed(middle, mean - (1 - self._halfway) * jump, (v - self.v) / h)
+            )
             springs, speeds = h / 2 * damping + h**2 / 4 * stiffness, rows.gradient @ v + rebounds
             change = self._solve(mass, springs, excess, rows, speeds, impulse, self._tolerance)
             v, jump = v + change, lapack.dgesv(mass + springs, impulse @ rows.gradient)[2]
-            if np.abs(change).max() <= 100 * self._tolerance:
+            if np.abs(change).max() <= self._settled:
                 break
         else:
             self._converged = False
@@ -185,11 +211,7 @@ class Solver:
         tolerance: float,
     ) -> Array:
         """`(mass + springs) x = excess + G' impulse`, with the laws on `speeds + G x`."""
-        if not math.isfinite(excess.sum() + springs.sum() + mass.sum()):
-            raise HrcError(
-                f"The motion is no longer finite after {self.t:g} s. "
-                "Take a shorter step, and check the forces."
-            )
+        self._require_finite(excess.sum() + springs.sum())
         factor, failed = lapack.dpotrf(mass + (springs + springs.T) / 2)
         if failed:  # Springs that push away are left to the iteration.
             values, vectors = np.linalg.eigh((springs + springs.T) / 2)

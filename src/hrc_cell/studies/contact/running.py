@@ -1,0 +1,123 @@
+"""Runs a scene, and keeps its signals and some of its steps."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pinocchio as pin
+from threadpoolctl import threadpool_limits
+
+from hrc_cell.errors import HrcError
+from hrc_cell.mechanisms.contact import Step
+from hrc_cell.mechanisms.contact.patches import core_of
+from hrc_cell.robot.frames import Array
+from hrc_cell.studies.contact.building import Scene
+
+_MOMENTS = 200
+_WHOLE = ("t", "energy", "contacts", "penetration", "loop_error", "residual", "converged", "cpu")
+_EACH = ("x", "y", "z", "speed", "spin")
+
+
+class Run(NamedTuple):
+    """`signals` are by name, with one value for each step. `energy` is kinetic and of height."""
+
+    scheme: str
+    signals: dict[str, Array]
+    moments: list[Step]
+    failure: str
+    """Why it ended early, if it did."""
+
+
+def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _: None) -> Run:
+    """To the scenario's end, whether or not each step converges."""
+    scenario, model = scene.scenario, scene.world.model
+    count, data = round(scenario.duration / scenario.step), model.createData()
+    kept = set(np.linspace(0, count - 1, _MOMENTS + 1).round().tolist())
+    frames = [
+        (scene.frames[name][0], scene.frames[name][1][:3, 3].copy()) for name in scene.followed
+    ]
+    rows, moments, failure = [], [], ""
+    with threadpool_limits(1), np.errstate(all="ignore"):
+        solver = scene.solver(scheme)
+        for index in range(count):
+            began = time.thread_time()
+            try:
+                step = solver.step()
+            except HrcError as error:
+                if not rows:
+                    raise
+                failure = str(error)
+                break
+            cpu = time.thread_time() - began
+            energy = pin.computeMechanicalEnergy(model, data, step.q, step.v)
+            pin.forwardKinematics(model, data, step.q, step.v)
+            apart = [data.oMi[a].act(p) - data.oMi[b].act(r) for a, p, b, r in scene.world.loops]
+            row = [step.t, energy, len(step.contacts.gaps), step.penetration]
+            row += [
+                max(map(np.linalg.norm, apart), default=0.0),
+                step.residual,
+                step.converged,
+                cpu,
+            ]
+            for joint, point in frames:
+                twist = data.v[joint]
+                speed = np.linalg.norm(pin.SE3(np.eye(3), point).actInv(twist).linear)
+                row += [*data.oMi[joint].act(point), speed, np.linalg.norm(twist.angular)]
+            rows.append(row)
+            if index in kept:
+                moments.append(step)
+                progress(index / count)
+    names = [*_WHOLE, *(f"{name}.{signal}" for name in scene.followed for signal in _EACH)]
+    return Run(scheme, dict(zip(names, np.array(rows, float).T, strict=True)), moments, failure)
+
+
+def summary(scene: Scene, done: Run) -> dict[str, Any]:
+    """Its figures, for JSON."""
+    signals = done.signals
+    missed = signals["t"][signals["converged"] == 0]
+    bodies = {}
+    for name in scene.followed:
+        places = np.column_stack([signals[f"{name}.{axis}"] for axis in "xyz"])
+        speed, spin = signals[f"{name}.speed"], signals[f"{name}.spin"]
+        (moving,) = (np.maximum(speed, 0.01 * spin) > 100 * scene.scenario.tolerance).nonzero()
+        rests = moving[-1] + 1 if len(moving) else 0
+        bodies[name] = {
+            "end_m": places[-1].tolist(),
+            "moved_m": float(np.linalg.norm(places[-1] - places[0])),
+            "end_speed": float(speed[-1]),
+            "end_spin": float(spin[-1]),
+            "at_rest_from_s": float(signals["t"][rests]) if rests < len(speed) else None,
+        }
+    return {
+        "scheme": done.scheme,
+        "steps": len(signals["t"]),
+        "unconverged_steps": len(missed),
+        "first_unconverged_s": float(missed[0]) if len(missed) else None,
+        "failure": done.failure,
+        "residual": float(signals["residual"].max()),
+        "penetration_m": float(signals["penetration"].max()),
+        "loop_error_m": float(signals["loop_error"].max()),
+        "most_contacts": int(signals["contacts"].max()),
+        "median_step_ms": 1e3 * float(np.median(signals["cpu"])),
+        "bodies": bodies,
+    }
+
+
+def doubts(scene: Scene, done: Run) -> list[str]:
+    """Sentences on what makes the run untrustworthy."""
+    found, figures = [done.failure] if done.failure else [], summary(scene, done)
+    if figures["unconverged_steps"]:
+        found.append(
+            f"{figures['unconverged_steps']} of {figures['steps']} steps did not converge, the "
+            f"first at {figures['first_unconverged_s']:g} s. Take a shorter 'step' or a wider "
+            "'tolerance', and see that nothing is jammed."
+        )
+    for body in scene.scenario.bodies:
+        travel = done.signals[f"{body.name}.speed"].max() * scene.scenario.step
+        if travel > core_of(body.placed).width:
+            found.append(
+                f"'{body.name}' moves {1e3 * travel:.3g} mm in a step, which is more than half its "
+                "thickness, so it may pass through things. Take a shorter 'step'."
+            )
+    return found
