@@ -15,6 +15,7 @@ from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
 from hrc_cell.cell.teleop import Teleop
+from hrc_cell.cell.transport import Transport
 from hrc_cell.cell.vision import Vision
 from hrc_cell.settings import Number, Settings, nearest, setting
 
@@ -56,6 +57,7 @@ class CellFile(Settings):
     wire: WireGame | None = setting(None, doc="The wire game, if the cell has one.")
     pick_place: PickPlace | None = setting(None, doc="Pick and place, if the cell does it.")
     cable: CableRobot | None = setting(None, doc="A cable robot that feeds the cell.")
+    transport: Transport | None = setting(None, doc="Mobile robots that feed the cell.")
     sim: Sim = setting(Sim(), doc="The simulated world. Only the simulator reads it.")
 
     @property
@@ -115,12 +117,12 @@ class CellFile(Settings):
     @model_validator(mode="after")
     def _stations_are_guarded(self) -> Self:
         names = [station.name for station in self.stations]
-        for guard in self.safety.guards:
-            if guard.station and guard.station not in names:
-                hint = f"the nearest is '{nearest(guard.station, names)}'" if names else "list it"
-                raise ValueError(
-                    f"{guard.name} names the unknown station '{guard.station}'; {hint}"
-                )
+        named = [(guard.name, guard.station) for guard in self.safety.guards]
+        named += [("'transport'", self.transport.station)] if self.transport else []
+        for who, station in named:
+            if station and station not in names:
+                hint = f"the nearest is '{nearest(station, names)}'" if names else "list it"
+                raise ValueError(f"{who} names the unknown station '{station}'; {hint}")
         for name in names:
             if names.count(name) > 1:
                 raise ValueError(f"two stations are called '{name}'; give each its own name")

@@ -9,12 +9,16 @@ import typer
 import hrc_cell
 from hrc_cell.cli import (
     bag,
+    cable,
     calibrate,
     cell,
     demo,
+    demo_cable,
+    demo_contact,
     demo_finger,
     demo_hand,
     demo_haptics,
+    demo_lean,
     demo_pick_place,
     demo_teleop,
     doctor,
@@ -53,6 +57,9 @@ demo.app.command()(demo_teleop.teleop)
 demo.app.command()(demo_haptics.haptics)
 demo.app.command()(demo_hand.hand)
 demo.app.command()(demo_finger.finger)
+demo.app.command()(demo_contact.contact)
+demo.app.command()(demo_lean.lean)
+demo.app.command()(demo_cable.cable)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")
@@ -63,6 +70,7 @@ app.add_typer(teach.app, name="teach")
 app.add_typer(teleop.app, name="teleop")
 app.add_typer(haptics.app, name="haptics")
 app.add_typer(hand.app, name="hand")
+app.add_typer(cable.app, name="cable")
 app.add_typer(export.app, name="export")
 app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")

@@ -85,6 +85,12 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics |= dict.fromkeys(("cable/winches", "sim/cable/tensions"), (JointState, _SENSOR))
         topics["cable/status"] = (DiagnosticArray, _SENSOR)
         topics["sim/cable/truth"] = (Odometry, _SENSOR)
+    if transport := cell.settings.transport:
+        for name in transport.names:
+            topics[f"{name}/odom"] = (Odometry, _SENSOR)
+            topics[f"{name}/joint_states"] = (JointState, _SENSOR)
+        topics["transport/status"] = (DiagnosticStatus, _LATCHED)
+        topics["sim/transport/truth"] = (DiagnosticStatus, _SENSOR)
     if cell.settings.wire:
         topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
         topics["wire/steps"] = (StepLog, _LATCHED)
