@@ -1,0 +1,1 @@
+"""The cable robot's cases, workspace, pictures and report."""
