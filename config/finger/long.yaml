@@ -1,7 +1,7 @@
 # A finger has as many phalanges as are listed.
 version: 1
 title: Six phalanges wrap round a ball
-duration: 6
+duration: 7
 ground_friction: 0.6
 finger:
   thickness: 0.012

@@ -20,7 +20,7 @@ Keys = list[tuple[float, float]]
 
 
 def _from_zero_on(keys: Keys) -> Keys:
-    if keys[0] != (0, 0):
+    if any(keys[0]):
         raise ValueError("the run starts at rest, so the first pair must be [0, 0]")
     if any(later[0] <= earlier[0] for earlier, later in pairwise(keys)):
         raise ValueError("the times must rise")

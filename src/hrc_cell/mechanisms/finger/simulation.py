@@ -65,6 +65,10 @@ class Run:
     unconverged: list[float]
     """The times of the steps that did not reach the solver's tolerance."""
 
+    def time_at(self, row: int) -> float:
+        """With no rounding error in its last digits."""
+        return round(float(self.times[row]), 10)
+
 
 def simulate(
     scenario: Scenario,
@@ -80,7 +84,7 @@ def simulate(
     names = [solid.name.removesuffix(_WEB) for solid in world.solids]
     q = np.tile(world.start, (scenario.steps + 1, 1))
     v, stops = np.zeros((2, len(q), world.model.nv))
-    times = np.arange(len(q)) * scenario.step
+    times = np.arange(len(q), dtype=np.float64) * scenario.step
     touches: list[list[Touch]] = [[]]
     unconverged = []
     for index in range(1, len(q)):

@@ -35,10 +35,7 @@ class Rating(NamedTuple):
 def rate(run: Run, held: bool) -> Rating | None:
     """At the end if the ball is held, else as it begins to slip or at the firmest grip."""
     scenario = run.anatomy.scenario
-    grips = [
-        [one for one in touches if one.second == BALL and not (scenario.palm and on_ground(one))]
-        for touches in run.touches
-    ]
+    grips = [grip_of(run, row) for row in range(len(run.times))]
     firmness = [sum(pressure(one) for one in grip if not on_ground(one)) for grip in grips]
     if not max(firmness) > 0:
         return None
@@ -64,6 +61,12 @@ def rate(run: Run, held: bool) -> Rating | None:
     except RefusedError:
         needed = None
     return Rating(row, moment, len(grip), quality(grasp), pressure(grip[0]), needed)
+
+
+def grip_of(run: Run, row: int) -> list[Touch]:
+    """The contacts that make up the grasp at that moment."""
+    palm = run.anatomy.scenario.palm
+    return [one for one in run.touches[row] if one.second == BALL and not (palm and on_ground(one))]
 
 
 def on_ground(touch: Touch) -> bool:

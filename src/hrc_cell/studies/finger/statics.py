@@ -104,7 +104,7 @@ def _driving_torques(anatomy: Anatomy, posture: Postures, tension: Array) -> Arr
     for index, mass in enumerate(anatomy.masses):
         weight = np.array([0, 0, -mass * anatomy.scenario.gravity])
         torques[:, : index + 1] += _about(frames[:, : index + 1], centres[:, index, None], weight)
-    return torques
+    return np.asarray(torques)
 
 
 def _about(hinges: Array, points: Array, forces: Array) -> Array:

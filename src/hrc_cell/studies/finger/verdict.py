@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hrc_cell.mechanisms.finger.anatomy import BALL, Anatomy, Postures
+from hrc_cell.mechanisms.finger.anatomy import BALL, GROUND, Anatomy, Postures
 from hrc_cell.mechanisms.finger.distances import penetration
 from hrc_cell.mechanisms.finger.simulation import Run
 from hrc_cell.robot.frames import Array
@@ -19,7 +19,7 @@ REST_SHARE = 0.1
 MOST_EVENTS = 100
 _SLIPPING = 1e-3
 """m/s, of a ball that no longer counts as held."""
-_SLACK = 1e-6
+_SLACK, _LYING = 1e-6, 1e-9
 """m"""
 
 
@@ -54,7 +54,7 @@ class Verdict:
         if self.rest_speed > AT_REST:
             return None
         moving = np.flatnonzero(self.speeds > AT_REST)
-        return float(self.run.times[moving[-1] + 1]) if len(moving) else 0.0
+        return self.run.time_at(moving[-1] + 1) if len(moving) else 0.0
 
     @property
     def outcome(self) -> str:
@@ -78,7 +78,7 @@ class Verdict:
         """For JSON."""
         run, rating = self.run, self.rating
         grasp = rating and {
-            "time_s": float(run.times[rating.row]),
+            "time_s": run.time_at(rating.row),
             "contacts": rating.contacts,
             "squeeze_n": rating.squeeze,
             "squeeze_needed_n": rating.needed,
@@ -98,9 +98,7 @@ class Verdict:
             "rests_from_s": self.rests_from,
             "imbalance_n": None if self.rests_from is None else imbalance(run),
             "most_slack_m": float(run.slack.max()),
-            "events": [
-                {"time_s": float(run.times[row]), "what": what} for row, what in self.events
-            ],
+            "events": [{"time_s": run.time_at(row), "what": what} for row, what in self.events],
             "contacts": [
                 {
                     "between": [one.first, one.second],
@@ -162,6 +160,8 @@ def _events(run: Run) -> list[Event]:
         now = {
             f"{one.second} meets {one.first}": f"{one.second} leaves {one.first}" for one in touches
         }
+        if run.postures.ball[row, 2] < run.anatomy.scenario.ball.radius + _LYING:  # Or weightless.
+            now[f"{BALL} meets {GROUND}"] = f"{BALL} leaves {GROUND}"
         for index in np.flatnonzero(run.stops[row]):
             now[f"the notch before {names[index]} closes"] = (
                 f"the notch before {names[index]} opens"
