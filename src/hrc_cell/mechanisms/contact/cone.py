@@ -13,18 +13,18 @@ from pathlib import Path
 
 import numpy as np
 
-from hrc_cell.compiling import compiler, part
+from hrc_cell.compiling import compiler
 from hrc_cell.robot.frames import Array
 
 KIND, PARENT, FRICTION = 0, 1, 2
 """The columns of `laws`. A friction row's parent is the row of its normal, and comes before it."""
 BILATERAL, UNILATERAL, INTERVAL, DISC, DISC_END = range(5)
 """A disc takes two rows."""
-_ROUNDS, _NEWTON_STEPS = 40, 12
+_ROUNDS, _SWEEPS, _NEWTON_STEPS = 40, 15, 12
 compiled = compiler(Path(__file__).parent, only=["cone"], fastmath={"reassoc", "contract"})
 
 
-@part
+@compiled
 def _project(laws: Array, y: Array, normals: Array, out: Array) -> None:
     """`normals` gives the radii, and may be `out` itself."""
     for i in range(len(y)):
@@ -40,7 +40,7 @@ def _project(laws: Array, y: Array, normals: Array, out: Array) -> None:
                 out[i + 1] = share * y[i + 1]
 
 
-@part
+@compiled
 def _residual(A: Array, b: Array, laws: Array, w: Array, impulse: Array, u: Array) -> float:
     """The largest violation of a law, as a velocity. Fills in `u`."""
     np.dot(A, np.dot(impulse, A), u)
@@ -57,9 +57,9 @@ def _residual(A: Array, b: Array, laws: Array, w: Array, impulse: Array, u: Arra
 
 
 @compiled
-def _sweep(A: Array, b: Array, laws: Array, w: Array, impulse: Array, count: int) -> None:
+def _sweep(A: Array, b: Array, laws: Array, w: Array, impulse: Array) -> None:
     z = np.dot(impulse, A)
-    for _ in range(count):
+    for _ in range(_SWEEPS):
         for i in range(len(b)):
             kind = laws[i, KIND]
             if kind == DISC_END:
@@ -84,7 +84,7 @@ def _sweep(A: Array, b: Array, laws: Array, w: Array, impulse: Array, count: int
                 z[k] += A[i, k] * first + A[j, k] * second
 
 
-@part
+@compiled
 def _tangent(A: Array, laws: Array, rho: Array, y: Array, coupled: bool) -> Array:
     """`1 + A' (dP / dy) rho A`. Unless it is `coupled`, the radii count as fixed."""
     rows, size = A.shape
@@ -111,7 +111,7 @@ def _tangent(A: Array, laws: Array, rho: Array, y: Array, coupled: bool) -> Arra
     return matrix
 
 
-@part
+@compiled
 def _eliminate(matrix: Array, x: Array) -> None:
     """Solve in place, with partial pivoting. What is singular gives NaN, and no exception."""
     size = len(x)
@@ -135,7 +135,7 @@ def _eliminate(matrix: Array, x: Array) -> None:
         x[i] /= matrix[i, i]
 
 
-@part
+@compiled
 def _step_length(
     laws: Array, rho: Array, y: Array, now: Array, rate: Array, slope: float, curve: float
 ) -> float:
@@ -155,7 +155,7 @@ def _step_length(
     return share
 
 
-@part
+@compiled
 def _proximal(
     A: Array, b: Array, laws: Array, w: Array, impulse: Array, stiffness: float, tolerance: float
 ) -> tuple[float, int]:
@@ -177,7 +177,7 @@ def _proximal(
             error[k] -= z[k]
         for value in np.dot(A, error):
             worst = max(worst, abs(value))
-        if residual <= tolerance or (steps and worst <= 0.2 * residual) or steps == _NEWTON_STEPS:
+        if residual <= tolerance or (steps and worst <= 0.5 * residual) or steps == _NEWTON_STEPS:
             break
         direction = error
         for coupled in (True, False):
@@ -196,9 +196,9 @@ def _proximal(
 
 @compiled
 def solve(
-    A: Array, b: Array, laws: Array, impulse: Array, tolerance: float, sweeps: int, newton: bool
+    A: Array, b: Array, laws: Array, impulse: Array, tolerance: float
 ) -> tuple[float, int, int]:
-    """Improve `impulse`, by rounds of `sweeps`. Returns the residual, sweeps and Newton steps."""
+    """Improve `impulse`. Returns the residual, and the counts of sweeps and Newton steps."""
     rows = len(b)
     w, u, largest = np.zeros(rows), np.empty(rows), 1e-30
     for i in range(rows):
@@ -211,14 +211,16 @@ def solve(
         w[i] = max(w[i], 1e-14 * largest)
     _project(laws, impulse, impulse, impulse)
     best, trial = _residual(A, b, laws, w, impulse, u), impulse.copy()
-    swept, stepped, stiffness, stuck = 0, 0, 1e3, True
+    swept, stepped, stiffness, stuck = 0, 0, 100.0, False
+    for i in range(rows):  # With no guess, sweeps would leave the load on whatever comes first.
+        stuck |= impulse[i] != 0
     for _ in range(_ROUNDS):
         if best <= tolerance:
             break
         if stuck:
-            trial = impulse.copy() if newton else trial
-            _sweep(A, b, laws, w, trial, sweeps)
-            residual, swept, stuck = _residual(A, b, laws, w, trial, u), swept + sweeps, not newton
+            trial = impulse.copy()
+            _sweep(A, b, laws, w, trial)
+            residual, swept, stuck = _residual(A, b, laws, w, trial, u), swept + _SWEEPS, False
         else:
             residual, steps = _proximal(A, b, laws, w, trial, stiffness, tolerance)
             stuck, stepped = steps == _NEWTON_STEPS, stepped + steps

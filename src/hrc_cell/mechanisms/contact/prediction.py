@@ -89,7 +89,7 @@ class Predictor:
             if size <= tolerance:
                 break
         move, rate = coasting + by_q * acceleration, speed + by_v * acceleration
-        return Smooth(move, rate, acceleration, lag + share * acceleration, size <= tolerance)
+        return Smooth(move, rate, acceleration, lag + share * acceleration, bool(size <= tolerance))
 
 
 def _solved(matrix: Array, force: Array, drift: tuple[Array, Array] | None) -> Array:

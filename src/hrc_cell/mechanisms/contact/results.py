@@ -29,7 +29,7 @@ class Step(NamedTuple):
     v: Array
     converged: bool
     residual: float
-    """m/s: the largest violation of a contact law."""
+    """m/s: the largest violation of a law on speeds. Those on gaps count in `converged`."""
     sweeps: int
     newton_steps: int
     penetration: float

@@ -16,7 +16,7 @@ from hrc_cell.mechanisms.contact.cone import (
     PARENT,
     UNILATERAL,
 )
-from hrc_cell.mechanisms.contact.gaps import GAP, NORMAL, PAIR, POINT, RADIUS_A, RADIUS_B
+from hrc_cell.mechanisms.contact.gaps import COLUMNS, GAP, NORMAL, PAIR, POINT, RADIUS_A, RADIUS_B
 from hrc_cell.mechanisms.contact.vectors import (
     Vector,
     across,
@@ -38,6 +38,8 @@ ARM = 0.01
 CONTACT, WRENCH, ERROR, REBOUND, WIDTH = 3, 4, 10, 11, 12
 """The further columns of `laws`: the contact's number; the wrench of a unit impulse; the gap, or
 the slip since the step began; and the restitution times the speed of approach."""
+_OPEN = 1e9
+"""m/s: the speed that is ascribed to an open contact, so that it takes no impulse."""
 compiled = compiler(Path(__file__).parent, only=["rows", "cone", "gaps", "vectors"])
 
 
@@ -136,6 +138,44 @@ def wrenches_of(laws: Array, first: int, impulse: Array, count: int) -> Array:
         for k in range(6):
             wrenches[int(laws[row, CONTACT]), k] += impulse[row] * laws[row, WRENCH + k]
     return wrenches
+
+
+@compiled
+def rebounds(laws: Array, gaps: Array, pressed: Array, touching: float) -> Array:
+    """What is added to each row's speed. The gap of a contact that is `pressed` is set closed."""
+    added = np.empty(len(laws))
+    for row in range(len(laws)):
+        added[row] = laws[row, REBOUND]
+        if laws[row, KIND] == UNILATERAL and gaps[row] > touching:
+            if pressed[row] > 0:
+                gaps[row] = touching
+            else:
+                added[row] = _OPEN
+    return added
+
+
+@compiled
+def closed(
+    laws: Array,
+    first: int,
+    gaps: Array,
+    found: Array,
+    wrenches: Array,
+    pairs: Indices,
+    touching: float,
+) -> tuple[Indices, Array, float]:
+    """The solids of the closed contacts, their rows with the wrenches added, and the deepest."""
+    solids, table = np.empty((len(found), 2), np.int64), np.empty((len(found), COLUMNS + 6))
+    count, deepest = 0, 0.0
+    for row in range(first, len(laws)):
+        if laws[row, KIND] == UNILATERAL and gaps[row] <= touching:
+            index = int(laws[row, CONTACT])
+            for k in range(COLUMNS + 6):
+                table[count, k] = found[index, k] if k < COLUMNS else wrenches[index, k - COLUMNS]
+            for k in range(2):
+                solids[count, k] = pairs[int(found[index, PAIR]), k]
+            table[count, GAP], deepest, count = gaps[row], max(deepest, -gaps[row]), count + 1
+    return solids[:count], table[:count], deepest
 
 
 @compiled

@@ -22,21 +22,20 @@ from hrc_cell.errors import HrcError, InputError
 from hrc_cell.mechanisms.contact import cone
 from hrc_cell.mechanisms.contact.constraints import Constraints, Rows
 from hrc_cell.mechanisms.contact.forces import Dynamics, Forces
-from hrc_cell.mechanisms.contact.gaps import NORMAL, PAIR, POINT
+from hrc_cell.mechanisms.contact.gaps import GAP, NORMAL, POINT
 from hrc_cell.mechanisms.contact.prediction import Predictor, Smooth
+from hrc_cell.mechanisms.contact.response import whitened
 from hrc_cell.mechanisms.contact.results import Contacts, Step, joined
-from hrc_cell.mechanisms.contact.rows import ERROR, REBOUND
+from hrc_cell.mechanisms.contact.rows import ERROR, closed, rebounds
 from hrc_cell.mechanisms.contact.world import World
 from hrc_cell.robot.frames import Array
 
 SCHEMES = ("alpha", "moreau")
-_ITERATIONS, _SWEEPS, _MOST_PARTS = 20, 6, 16
+_ITERATIONS, _MOST_PARTS = 20, 16
 _ROUNDING = 1e-12
 """m: no gap is known better."""
 _CURVATURE = 0.01
 """m. A last move d leaves an error of d^2 over about this."""
-_OPEN = 1e9
-"""m/s: the speed that is ascribed to an open contact, so that it takes no impulse."""
 
 
 class Solver:
@@ -108,7 +107,7 @@ class Solver:
         if not self._converged and h > self._step / _MOST_PARTS:
             self._smooth, self._shift = before
             return self._reach(t - h / 2, h / 2) + self._reach(t, h / 2)
-        self._require_finite(q.sum() + v.sum())
+        self._require_finite(v @ v)
         self.t, self.q, self.v = t, pin.normalize(self._model, q), v
         return [self._result(rows, gaps, impulse)]
 
@@ -126,9 +125,8 @@ class Solver:
         self._smooth, self._shift = smooth, shift if impulse.any() else np.zeros(len(shift))
         if not (len(gaps) or shift.any()):
             return q, smooth.v, rows, gaps, impulse
-        gaps = np.where(impulse > 0, np.minimum(gaps, self._touching), gaps)
         v, excess, _, damping = self._unbalanced(t, q, smooth, shift, mass)
-        speeds = rows.gradient @ v + self._rebounds(rows, gaps)
+        speeds = rows.gradient @ v + rebounds(rows.laws, gaps, impulse, self._touching)
         v += self._solve(mass, self._h * damping, excess, rows, speeds, impulse, self._tolerance)
         return q, v, rows, gaps, impulse
 
@@ -136,19 +134,18 @@ class Solver:
         """The position correction. It begins with the last step's, which is right at rest."""
         model, h, shift = self._model, self._h, self._shift
         q, last = pin.integrate(model, self.q, smooth.move + shift), np.zeros(model.nv)
-        relaxation, outcome = 1.0, (self._converged, self._residual)
+        relaxation = 1.0
         for iteration in range(_ITERATIONS):
             rows, mass = self._constraints.at(t, q), self._dynamics.mass(q)
             impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
             if not (len(gaps) or shift.any()):
                 break
-            self._converged, self._residual = outcome
+            self._converged = smooth.converged
             _, excess, stiffness, damping = self._unbalanced(t, q, smooth, shift, mass)
             springs, tolerance = h * damping + h**2 / 2 * stiffness, self._touching / h
             move = (
                 h / 2 * self._solve(mass, springs, excess, rows, 2 / h * gaps, impulse, tolerance)
             )
-            self._constraints.keep(rows, impulse)
             done = np.abs(move).max() <= math.sqrt(_CURVATURE * self._touching)
             if iteration >= 3 and not done:  # Aitken's relaxation, against going to and fro
                 turn = move - last
@@ -158,6 +155,7 @@ class Solver:
             shift = pin.difference(model, self.q, q) - smooth.move
             if done:
                 break
+            self._constraints.keep(rows, impulse)
         else:
             self._converged = False
         return q, shift, rows, gaps, impulse, mass
@@ -178,7 +176,7 @@ class Solver:
         ahead, jump = pin.integrate(model, self.q, h * v), np.zeros(model.nv)
         rows, mass = self._constraints.at(t, ahead), self._dynamics.mass(ahead)
         impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
-        rebounds = self._rebounds(rows, gaps)
+        bounce = rebounds(rows.laws, gaps, 0 * impulse, self._touching)
         for _ in range(_ITERATIONS):
             mean, self._converged, self._residual = (self.v + v) / 2, True, 0.0
             middle = pin.integrate(model, self.q, h / 2 * mean)
@@ -187,7 +185,7 @@ class Solver:
                 force
                 - self._dynamics.needed(middle, mean - (1 - self._halfway) * jump, (v - self.v) / h)
             )
-            springs, speeds = h / 2 * damping + h**2 / 4 * stiffness, rows.gradient @ v + rebounds
+            springs, speeds = h / 2 * damping + h**2 / 4 * stiffness, rows.gradient @ v + bounce
             change = self._solve(mass, springs, excess, rows, speeds, impulse, self._tolerance)
             v, jump = v + change, lapack.dgesv(mass + springs, impulse @ rows.gradient)[2]
             if np.abs(change).max() <= self._settled:
@@ -195,10 +193,6 @@ class Solver:
         else:
             self._converged = False
         return pin.integrate(model, self.q, h / 2 * (self.v + v)), v, rows, gaps, impulse
-
-    def _rebounds(self, rows: Rows, gaps: Array) -> Array:
-        apart = (gaps > self._touching) & (rows.laws[:, cone.KIND] == cone.UNILATERAL)
-        return np.where(apart, _OPEN, rows.laws[:, REBOUND])
 
     def _solve(
         self,
@@ -211,47 +205,37 @@ class Solver:
         tolerance: float,
     ) -> Array:
         """`(mass + springs) x = excess + G' impulse`, with the laws on `speeds + G x`."""
-        self._require_finite(excess.sum() + springs.sum())
-        factor, failed = lapack.dpotrf(mass + (springs + springs.T) / 2)
-        if failed:  # Springs that push away are left to the iteration.
+        root, free, A, b = whitened(mass, springs, excess, rows.gradient, speeds)
+        if not math.isfinite(free[-1]):  # Springs that push away are left to the iteration.
+            self._require_finite(excess.sum() + springs.sum())
             values, vectors = np.linalg.eigh((springs + springs.T) / 2)
-            factor, _ = lapack.dpotrf(mass + (vectors * np.maximum(values, 0)) @ vectors.T)
-        root = lapack.dtrtri(factor)[0]
-        free = excess @ root
-        if len(speeds):
-            A = rows.gradient @ root
-            problem = A, A @ free + speeds, rows.laws, impulse
-            residual, sweeps, steps = cone.solve(*problem, tolerance, _SWEEPS, True)
-            self._residual, self._sweeps = max(self._residual, residual), self._sweeps + sweeps
-            self._newton_steps += steps
-            self._converged &= residual <= tolerance
+            springs = (vectors * np.maximum(values, 0)) @ vectors.T
+            root, free, A, b = whitened(mass, springs, excess, rows.gradient, speeds)
+        if len(b):
+            self._residual, sweeps, steps = cone.solve(A, b, rows.laws, impulse, tolerance)
+            self._sweeps, self._newton_steps = self._sweeps + sweeps, self._newton_steps + steps
+            self._converged &= self._residual <= tolerance
             free += impulse @ A
-        return np.asarray(root @ free)
+        return root @ free
 
     def _result(self, rows: Rows, gaps: Array, impulse: Array) -> Step:
         constraints, first, held = self._constraints, rows.first, self._constraints.bilaterals
         wrenches, forces = constraints.keep(rows, impulse) / self._h, impulse[:first] / self._h
-        gaps = gaps[first:][rows.laws[first:, cone.KIND] == cone.UNILATERAL]
-        closed, looped = gaps <= self._touching, held - len(constraints.geared)
-        found, wrenches = rows.found[closed], wrenches[closed]
-        contacts = Contacts(
-            constraints.detector.pairs[found[:, PAIR].astype(np.int64)],
-            found[:, POINT : POINT + 3],
-            found[:, NORMAL : NORMAL + 3],
-            gaps[closed],
-            wrenches[:, :3],
-            wrenches[:, 3:],
+        looped, pairs = held - len(constraints.geared), constraints.detector.pairs
+        solids, table, deepest = closed(
+            rows.laws, first, gaps, rows.found, wrenches, pairs, self._touching
         )
+        points, normals = table[:, POINT : POINT + 3], table[:, NORMAL : NORMAL + 3]
         return Step(
             self.t,
             self.q.copy(),
             self.v.copy(),
-            bool(self._converged),
+            self._converged,
             self._residual,
             self._sweeps,
             self._newton_steps,
-            max(0.0, -float(gaps.min(initial=0.0))),
-            contacts,
+            deepest,
+            Contacts(solids, points, normals, table[:, GAP], table[:, -6:-3], table[:, -3:]),
             forces[held:] @ rows.gradient[held:first],
             forces[looped:held] @ constraints.geared,
             forces[:looped].reshape(-1, 3),
