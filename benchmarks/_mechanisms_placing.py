@@ -21,7 +21,7 @@ from hrc_cell.mechanisms.payload.kernels import Problem, grip_of, margin_of
 from hrc_cell.mechanisms.payload.sites import Surroundings, sites_at, spread
 from hrc_cell.studies.lift import cases
 
-PAYLOADS, COMPARED, OPTIMA, SOUGHT = 300, 70, 14, 70
+PAYLOADS, COMPARED, OPTIMA, SOUGHT = 300, 70, 21, 70
 STEP, NOISE = math.radians(10), 0.01
 LIFTER = Lifter()
 DESIGN = design_lifter(LIFTER)
@@ -42,14 +42,16 @@ def measure() -> dict[str, Any]:
     eights = [random_case(seed, 8) for seed in range(PAYLOADS)]
     placings, seconds = zip(*(timed(placed, case, 8) for case in eights), strict=True)
     margins = np.array([one.margin if one else np.nan for one in placings])
+    heavy = [timed(placed, at_the_limit(case), 8) for case in eights[:COMPARED]]
     return {
-        "placing_8_worst_s": max(seconds),
+        "placing_8_worst_s": max(*seconds, *(took for _, took in heavy)),
         "placing": {
             "payloads": PAYLOADS,
             "median_s": float(np.median(seconds)),
             "placed": int(np.isfinite(margins).sum()),
             "margin_mean_m": float(np.nanmean(margins)),
             "margin_least_m": float(np.nanmin(margins)),
+            "at_the_limit": {"payloads": COMPARED, "placed": sum(bool(one) for one, _ in heavy)},
             "compared": {
                 "payloads": COMPARED,
                 "annealing": summary(margins[:COMPARED], seconds[:COMPARED], margins[:COMPARED]),
@@ -76,6 +78,12 @@ def random_case(seed: int, count: int) -> Case:
     return Case(
         outline, load, restricted, Obstacles(cases.random_boxes(outline, seed % 3, 0.2, dice))
     )
+
+
+def at_the_limit(case: Case) -> Case:
+    """So heavy that only an all but perfect squeeze holds it, which makes the search longest."""
+    mass = 0.97 * 8 * DESIGN.capacity / LIFTER.safety_factor
+    return case._replace(load=case.load._replace(mass=mass, mass_sigma=0.0))
 
 
 def timed(work: Any, *given: Any, **named: Any) -> tuple[Any, float]:
@@ -175,7 +183,7 @@ def after_a_failure(payloads: list[Case], placings: Any) -> dict[str, Any]:
     for number, (case, placing) in enumerate(zip(payloads, placings, strict=True)):
         if placing:
             working = list(placing.stances)
-            dead = [[*working.pop(number % 8).stand, LIFTER.radius]]
+            dead = working.pop(number % 8).footprint(LIFTER)
             around = {
                 "restricted": case.restricted,
                 "obstacles": case.obstacles._replace(discs=dead),
@@ -213,6 +221,5 @@ def finding() -> dict[str, Any]:
         "scan_and_update_median_s": float(np.median(seconds)),
         "outline_error_median_m": float(np.median(errors)),
         "outline_error_worst_m": max(errors),
-        "convex_hull_error_median_m": float(np.median(hulls)),
         "convex_hull_error_worst_m": max(hulls),
     }

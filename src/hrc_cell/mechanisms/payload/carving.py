@@ -1,7 +1,7 @@
 """A map of the floor from which scans carve what is free. What is left is solid, or unseen."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -29,7 +29,7 @@ class Floor(NamedTuple):
     free: Image
     """Seen through by a scan, and no known obstacle."""
     solid: Image
-    """Neither free nor a known obstacle, near enough to the middle, and more than a sliver."""
+    """Neither free nor known, near enough to the middle and more than a sliver; or an echo."""
     echoes: Array
     """Where beams ended, but for those on what is known."""
     sensors: Array
@@ -41,9 +41,9 @@ class Floor(NamedTuple):
 
     def points(self, cells: ArrayLike) -> Array:
         """The middle of each."""
-        return self.origin + self.cell * np.asarray(cells, float)
+        return np.asarray(self.origin + self.cell * np.asarray(cells, float))
 
-    def at(self, image: Image, points: Array) -> Image:
+    def at(self, image: NDArray[Any], points: Array) -> NDArray[Any]:
         """The image's value under each."""
         cells = self.cells(points)
         return image[cells[..., 1], cells[..., 0]]
@@ -61,7 +61,7 @@ def carve(
     free, taken, window = (np.zeros((size, size), np.uint8) for _ in range(3))
 
     def fixed(points: Array) -> NDArray[np.int32]:
-        return np.rint((points - origin) / cell * 2**_BITS).astype(np.int32)
+        return np.asarray(np.rint((points - origin) / cell * 2**_BITS), np.int32)
 
     def disc(image: Image, centre: Array, radius: float) -> None:
         cv2.circle(image, fixed(centre).tolist(), round(radius / cell * 2**_BITS), 1, -1, 8, _BITS)
@@ -86,6 +86,10 @@ def carve(
         echoes = echoes[~beside]
     disc(window, near, within)
     solid = cv2.morphologyEx(window & ~(free | taken), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    # A surface that one scan has seen stands, even if another lost its echoes there.
+    pairs = np.stack([echoes[:-1], echoes[1:]], axis=1)
+    pairs = pairs[np.linalg.norm(np.diff(echoes, axis=0), axis=1) < slack + 2 * cell]
+    cv2.polylines(solid, list(fixed(pairs)), False, 1, 1, cv2.LINE_8, _BITS)
     return Floor(
         origin, cell, free & ~taken, np.asarray(solid, np.uint8), echoes, np.array(sensors)
     )
@@ -103,8 +107,11 @@ def _read(scan: Scan, near: Array, half: float, noise: float) -> tuple[Array, Ar
     angles, ranges = heading + angles[told], ranges[told]
     rays = np.column_stack([np.cos(angles), np.sin(angles)])
     echoes = sensor + ranges[ranges < limit, None] * rays[ranges < limit]
-    # Between two beams the floor is free as far as the shorter one, whatever lies behind an edge.
     clear = (ranges - 2 * noise).clip(0, min(limit, float(np.hypot(*(sensor - near))) + 2 * half))
+    # One or two beams that a dark or shiny spot has swallowed must not cut the payload in two.
+    for extreme in (np.min, np.max):
+        clear = extreme([np.roll(clear, shift) for shift in (-1, 0, 1)], axis=0)
+    # Between two beams the floor is free as far as the shorter one, whatever lies behind an edge.
     apart = np.abs((np.roll(angles, -1) - angles + np.pi) % (2 * np.pi) - np.pi)
     depth = np.where(apart <= _WIDEST, np.minimum(clear, np.roll(clear, -1)), 0.0)
     wedges = depth[:, None, None] * np.stack([rays, np.roll(rays, -1, axis=0)], axis=1)

@@ -62,7 +62,7 @@ def find_payload(
     reach = 3 * noise + 3 * floor.cell
     apart, index = KDTree(rim).query(floor.echoes, distance_upper_bound=reach)
     echoes, index = floor.echoes[np.isfinite(apart)], np.asarray(index)[np.isfinite(apart)]
-    seen = np.isfinite(KDTree(echoes).query(rim, distance_upper_bound=reach)[0])
+    seen = np.asarray(KDTree(echoes).query(rim)[0] < 2 * (noise + floor.cell))
     order = np.argsort(np.concatenate([index, np.flatnonzero(~seen)]), kind="stable")
     points, blur = np.vstack([echoes, rim[~seen]])[order], noise + floor.cell
     outline = fit_polygon(points, noise if seen.all() else max(noise, floor.cell / 2), blur)

@@ -7,8 +7,10 @@ from hrc_cell.cell.polygons import Array
 
 _CUTS = 160
 """The most places at which one side may end and the next begin."""
-_PRICE = 30.0
+_PRICE = 18.0
 """A further side must take this many variances off the squared error."""
+_PLENTY = 15
+"""Points. A run of fewer cannot spare those at its ends."""
 
 
 def fit_polygon(points: Array, noise: float, blur: float) -> Array:
@@ -63,7 +65,7 @@ def _line(run: Array, noise: float, blur: float) -> tuple[Array, Array]:
     centre, along = _axis(run)
     ahead, aside = (run - centre) @ along, (run - centre) @ [along[1], -along[0]]
     sure = (np.abs(aside) < 3 * noise) & (ahead > ahead.min() + blur) & (ahead < ahead.max() - blur)
-    return _axis(run[sure]) if sure.sum() > max(len(run) / 2, 3) else (centre, along)
+    return _axis(run[sure]) if sure.sum() > max(len(run) / 2, _PLENTY) else (centre, along)
 
 
 def _axis(run: Array) -> tuple[Array, Array]:

@@ -17,6 +17,8 @@ RAYS = np.radians([-90.0, -55.0, -25.0, 0.0, 25.0, 55.0, 90.0])
 """From straight up: the directions of friction that span the upper half of a plate's cone."""
 BALANCES = 5
 """The first rows of `grip_programme`, which are equations."""
+FAULT, _SHORTFALL = 10.0, 3.0
+"""What a clash costs a search, and what a grip of nothing does."""
 _SIDEWAYS, _UPWARDS = np.sin(RAYS), np.cos(RAYS)
 
 
@@ -194,40 +196,53 @@ def pack(clashes: NDArray[np.bool_], order: Indices) -> Indices:
     return taken[:count]
 
 
-@compiled
-def score_of(problem: Problem, chosen: Indices, spare: float, stay: int, floor: float) -> float:
-    """Above 0 only if all demands are met. What cannot reach `floor` is not worked out in full.
-
-    Such a placing scores its margin, and `spare` for each robot's worth of grip in all. A negative
-    `spare` leaves the grip out. At least `stay` robots must be at home.
-    """
+@part
+def _judge(
+    problem: Problem, chosen: Indices, spare: float, stay: int, floor: float
+) -> tuple[float, float]:
+    """The score, and a lenient one that lets a search cross ground where the grip is too weak."""
     faults, at_home = 0, 0
     for i in range(len(chosen)):
         at_home += chosen[i] < problem.homes
         for j in range(i):
             faults += problem.clashes[chosen[i], chosen[j]]
     faults += max(stay - at_home, 0)
-    if faults and -4.0 * faults < floor:
-        return -np.inf
+    if faults and -FAULT * faults < floor:
+        return -np.inf, -np.inf
     score = (margin_of(problem.points, chosen) - problem.margin) / problem.size
     if faults:
-        return min(score, 0.0) - 4.0 * faults
-    if spare < 0 or score + spare < floor:
-        return score
-    most = problem.friction * len(chosen)
+        score = min(score, 0.0) - FAULT * faults
+    if faults or spare < 0 or score + spare < floor:
+        return score, score
     grip = grip_of(problem, chosen, np.inf if spare else problem.weight)
-    if grip < problem.weight:
-        return min(score, 0.0) + grip / problem.weight - 1
-    return score + spare * grip / most if score >= 0 else score
+    short = 1 - grip / problem.weight
+    if short > 0:
+        return min(score, 0.0) - short, score - _SHORTFALL * short
+    if score >= 0:
+        score += spare * grip / (problem.friction * len(chosen))
+    return score, score
+
+
+@compiled
+def score_of(problem: Problem, chosen: Indices, spare: float, floor: float) -> float:
+    """0 or more if all demands are met. What cannot reach `floor` is not worked out in full.
+
+    Such a placing scores its margin, and `spare` times its share of the greatest grip. A negative
+    `spare` leaves the grip out.
+    """
+    return _judge(problem, chosen, spare, 0, floor)[0]
 
 
 @compiled
 def anneal(
     problem: Problem, start: Indices, dice: Array, heat: float, spare: float, stay: int
 ) -> tuple[Indices, float]:
-    """The best sites met, and their score. Each row of four `dice` in [0, 1) makes one move."""
+    """The best sites met with at least `stay` at home, and their score.
+
+    Each row of four `dice` in [0, 1) makes one move. Their later digits serve as further dice.
+    """
     chosen, best, sites = start.copy(), start.copy(), len(problem.points)
-    score = record = score_of(problem, chosen, spare, stay, -np.inf)
+    record, level = _judge(problem, chosen, spare, stay, -np.inf)
     cooling = 0.01 ** (1 / max(len(dice), 1))
     for step in range(len(dice)):
         heat *= cooling
@@ -243,10 +258,10 @@ def anneal(
             chosen[other] = int(where * 1e6) % problem.homes
         elif kind > 0.7 and other != one:  # A balanced squeeze often survives only a pair's move.
             chosen[other] = (other_was + (stride if kind < 0.85 else sites - stride)) % sites
-        floor = score + heat * math.log(1 - dice[step, 3])
-        tried = score_of(problem, chosen, spare, stay, floor)
-        if tried >= floor:
-            score = tried
+        floor = level + heat * math.log(1 - dice[step, 3])
+        score, lenient = _judge(problem, chosen, spare, stay, floor)
+        if lenient >= floor:
+            level = lenient
             if score > record:
                 best, record = chosen.copy(), score
         else:

@@ -84,9 +84,8 @@ def place(  # noqa: PLR0913
     _check_possible(design, corners, load, count, trial=trial)
     sites, lost = _free_sites(design, corners, Surroundings(restricted, unseen, obstacles, allowed))
     problem = _problem(design, sites, load, lost)
-    if trial:
-        weight = min(problem.weight, problem.friction * count)
-        problem = problem._replace(weight=weight, margin=float(lifter.least_margin))
+    if trial:  # Against a weight far out of reach, all grips would seem alike.
+        problem = problem._replace(weight=min(problem.weight, problem.friction * count))
     chosen, _ = searching.search(problem, count, np.random.default_rng(seed), persist=not trial)
     _check_room(problem, chosen, lost)
     return _verified(design, sites.where(np.sort(chosen)), load, lost, trial=trial)
@@ -153,7 +152,7 @@ def _check_possible(
     heaviest = load.mass + SIGMAS * load.mass_sigma
     if not trial and count < (least := design.least_robots(heaviest)):
         raise RefusedError(
-            f"{heaviest:.3g} kg takes at least {least} robots, not {count}: each lifts "
+            f"{heaviest:.6g} kg takes at least {least} robots, not {count}: each lifts "
             f"{design.capacity:.3g} kg, and the safety factor is {design.lifter.safety_factor:g}."
         )
     inside = -float(signed_distance(convex_hull(outline), load.centre)[0])

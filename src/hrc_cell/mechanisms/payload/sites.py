@@ -81,7 +81,7 @@ class Surroundings(NamedTuple):
             blocked |= ~self.allowed(sites.contacts, sites.normals)
         return {
             "is restricted": _near(plates, self.restricted, _ROUNDING),
-            "has not been seen": (gaps(plates, unseen) < lifter.gap).any(axis=1),
+            "has not been seen": np.asarray((gaps(plates, unseen) < lifter.gap).any(axis=1)),
             "is blocked by obstacles": blocked | _near(lanes, self.obstacles.polygons, room),
         }
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hrc_cell.cell.lifter import Lifter
 from hrc_cell.cell.polygons import Array, edges, segments_cross, signed_area
 from hrc_cell.errors import InputError
 
@@ -68,6 +69,14 @@ class Stance(NamedTuple):
     def heading(self) -> float:
         """The robot's, until the payload has landed."""
         return math.atan2(self.normal[1], self.normal[0])
+
+    def footprint(self, lifter: Lifter) -> Array:
+        """`Obstacles.discs` that cover a robot which has stopped at `stand` with its plate down."""
+        step = lifter.plate_width / 2
+        count = math.ceil((math.dist(self.contact, self.stand) - lifter.radius) / step)
+        arm = self.contact - step * np.arange(count + 1)[:, None] * self.normal
+        radii = np.full(len(arm), math.hypot(step, step / 2))
+        return np.vstack([[*self.stand, lifter.radius], np.column_stack([arm, radii])])
 
 
 def rows(what: str, given: ArrayLike, width: int) -> Array:
