@@ -12,6 +12,8 @@ from hrc_cell.robot.frames import Array
 
 _PARALLEL = 1e-6
 """The sine below which two edges span no separating axis of their own."""
+_AT_ONCE = 2000
+"""Moments, to bound the memory."""
 Box = tuple[Array, Array, Array]
 """Centres (N, 3), axes as columns (N, 3, 3), and half sides (3,)."""
 
@@ -51,8 +53,10 @@ def gaps(anatomy: Anatomy, postures: Postures) -> dict[tuple[str, str], Array]:
 def penetration(anatomy: Anatomy, postures: Postures) -> Array:
     """The deepest at each moment, in m, and 0 where there is none."""
     deepest = np.zeros(len(postures.lift))
-    for gap in gaps(anatomy, postures).values():
-        deepest = np.maximum(deepest, -gap)
+    for first in range(0, len(deepest), _AT_ONCE):
+        rows = slice(first, first + _AT_ONCE)
+        for gap in gaps(anatomy, Postures(*(part[rows] for part in postures))).values():
+            deepest[rows] = np.maximum(deepest[rows], -gap)
     return deepest + 0.0  # No negative zero.
 
 

@@ -140,13 +140,15 @@ class Scenario(Settings):
 
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
-        if not 2 <= self.steps <= MOST_STEPS:
-            raise ValueError(
-                f"a run has 2 to {MOST_STEPS} steps, not {self.steps}; change 'duration' or 'step'"
-            )
         if (count := self.fingers * len(self.finger.phalanges)) > MOST_PHALANGES:
             raise ValueError(
                 f"all fingers together have {MOST_PHALANGES} phalanges at most, not {count}"
+            )
+        most = MOST_STEPS * 10 // max(count, 10)
+        if not 2 <= self.steps <= most:
+            raise ValueError(
+                f"this run can have 2 to {most} steps, not {self.steps}; "
+                "change 'duration' or 'step'"
             )
         return self
 

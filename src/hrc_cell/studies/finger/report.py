@@ -80,6 +80,9 @@ def in_words(verdict: Verdict) -> str:
     if rating:
         closure = "has" if rating.quality.force_closure else "has no"
         words.append(f"The grasp {closure} force closure {rating.moment}.")
+    if rating and run.anatomy.scenario.palm:
+        needs = "no squeeze would do" if rating.needed is None else f"needs {rating.needed:.3g}"
+        words.append(f"It squeezes with {rating.squeeze:.3g} N, and {needs} to carry the ball.")
     if verdict.rests_from is None:
         words.append(f"Near the end, something still moves at {verdict.rest_speed:.2g} m/s.")
     else:
