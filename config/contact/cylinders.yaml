@@ -1,13 +1,13 @@
 version: 1
 title: Rolling cylinders of 18 and 180 edges
 about: >-
-  Three cylinders of one size start to roll at 6 rad/s. A prism loses speed at every edge, so the
+  Three cylinders of one size start to roll at 4 rad/s. A prism loses speed at every edge, so the
   one of 18 edges soon stops and rocks on a face, while the one of 180 rolls on: how far a meshed
   body rolls depends on its mesh. The third is round, and rolling friction of 2 mm stops it smoothly.
-duration: 5
-step: 0.002
+duration: 6
+step: 0.001
 fixed:
-  - {name: floor, shape: plane, size: [3.4, 1.4], pose: {xyz: [1.4, 0, 0]}, surface: {friction: 0.8}}
+  - {name: floor, shape: plane, size: [2.8, 1.4], pose: {xyz: [1.1, 0, 0]}, surface: {friction: 0.8}}
 bodies:
   - &prism
     name: edges_18
@@ -16,8 +16,8 @@ bodies:
     mass: 1
     # Each prism starts on an edge, with its axis straight above it.
     pose: {xyz: [0, -0.4, 0.1], rpy: [1.5707963267949, 0.1745329251994, 0]}
-    velocity: [0.6, 0, 0]
-    spin: [0, 6, 0]
+    velocity: [0.4, 0, 0]
+    spin: [0, 4, 0]
     surface: {friction: 0.8}
   - <<: *prism
     name: edges_180

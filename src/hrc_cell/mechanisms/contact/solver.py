@@ -38,6 +38,10 @@ _CURVATURE = 0.01
 """m. A last move d leaves an error of d^2 over about this."""
 
 
+class _DivergedError(HrcError):
+    pass
+
+
 class Solver:
     """Moves a `World` from its start, at rest, by steps of `step` seconds.
 
@@ -67,6 +71,8 @@ class Solver:
         self._predictor = Predictor(self._dynamics, self._constraints, spectral_radius)
         self._advance = self._alpha if scheme == "alpha" else self._moreau
         self._touching = max(tolerance * step, 2 * _ROUNDING)
+        if scheme == "moreau":  # Its gaps add up every step's residual, which must not open them.
+            self._touching *= 1000
         self._settled = max(100 * tolerance, 1e-10)
         self._halfway = np.ones(world.model.nv)
         for joint in list(world.model.joints)[1:]:
@@ -103,8 +109,14 @@ class Solver:
         before = self._smooth, self._shift
         self._residual, self._converged = 0.0, True
         self._constraints.begin(self.q, self.v)
-        q, v, rows, gaps, impulse = self._advance(t)
-        if not self._converged and h > self._step / _MOST_PARTS:
+        divisible = h > self._step / _MOST_PARTS
+        try:
+            q, v, rows, gaps, impulse = self._advance(t)
+        except _DivergedError:
+            if not divisible:
+                raise
+            self._converged = False
+        if divisible and not self._converged:
             self._smooth, self._shift = before
             return self._reach(t - h / 2, h / 2) + self._reach(t, h / 2)
         self._require_finite(v @ v)
@@ -113,9 +125,9 @@ class Solver:
 
     def _require_finite(self, total: float) -> None:
         if not abs(total) < 1e100:
-            raise HrcError(
+            raise _DivergedError(
                 f"The motion has grown without bound after {self.t:g} s. "
-                "Take a shorter step, and check the forces."
+                "Take a shorter step, and see that nothing is jammed."
             )
 
     def _alpha(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
@@ -153,7 +165,7 @@ class Solver:
             last, move = move, move if done else relaxation * move
             q, gaps = pin.integrate(model, q, move), gaps + rows.gradient @ move
             shift = pin.difference(model, self.q, q) - smooth.move
-            if done:
+            if done or (iteration >= 3 and self._residual > tolerance):
                 break
             self._constraints.keep(rows, impulse)
         else:

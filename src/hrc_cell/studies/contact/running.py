@@ -14,7 +14,7 @@ from hrc_cell.mechanisms.contact.patches import core_of
 from hrc_cell.robot.frames import Array
 from hrc_cell.studies.contact.building import Scene
 
-_MOMENTS = 200
+_MOMENTS, _HOPELESS = 200, 20
 _WHOLE = ("t", "energy", "contacts", "penetration", "loop_error", "residual", "converged", "cpu")
 _EACH = ("x", "y", "z", "speed", "spin")
 
@@ -30,14 +30,14 @@ class Run(NamedTuple):
 
 
 def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _: None) -> Run:
-    """To the scenario's end, whether or not each step converges."""
+    """To the scenario's end, unless many steps in a row do not converge."""
     scenario, model = scene.scenario, scene.world.model
     count, data = round(scenario.duration / scenario.step), model.createData()
     kept = set(np.linspace(0, count - 1, _MOMENTS + 1).round().tolist())
     frames = [
         (scene.frames[name][0], scene.frames[name][1][:3, 3].copy()) for name in scene.followed
     ]
-    rows, moments, failure = [], [], ""
+    rows, moments, failure, missed = [], [], "", 0
     with threadpool_limits(1), np.errstate(all="ignore"):
         solver = scene.solver(scheme)
         for index in range(count):
@@ -65,9 +65,13 @@ def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _:
                 speed = np.linalg.norm(pin.SE3(np.eye(3), point).actInv(twist).linear)
                 row += [*data.oMi[joint].act(point), speed, np.linalg.norm(twist.angular)]
             rows.append(row)
-            if index in kept:
+            missed = 0 if step.converged else missed + 1
+            if index in kept or missed == _HOPELESS:
                 moments.append(step)
                 progress(index / count)
+            if missed == _HOPELESS:
+                failure = f"It was stopped at {step.t:g} s, after {missed} such steps in a row."
+                break
     names = [*_WHOLE, *(f"{name}.{signal}" for name in scene.followed for signal in _EACH)]
     return Run(scheme, dict(zip(names, np.array(rows, float).T, strict=True)), moments, failure)
 
@@ -106,13 +110,14 @@ def summary(scene: Scene, done: Run) -> dict[str, Any]:
 
 def doubts(scene: Scene, done: Run) -> list[str]:
     """Sentences on what makes the run untrustworthy."""
-    found, figures = [done.failure] if done.failure else [], summary(scene, done)
+    found, figures = [], summary(scene, done)
     if figures["unconverged_steps"]:
         found.append(
             f"{figures['unconverged_steps']} of {figures['steps']} steps did not converge, the "
             f"first at {figures['first_unconverged_s']:g} s. Take a shorter 'step' or a wider "
             "'tolerance', and see that nothing is jammed."
         )
+    found += filter(None, [done.failure])
     for body in scene.scenario.bodies:
         travel = done.signals[f"{body.name}.speed"].max() * scene.scenario.step
         if travel > core_of(body.placed).width:
