@@ -66,11 +66,11 @@ def weight_shares(contacts: ArrayLike, mass: float, centre: ArrayLike) -> Array:
 
     Raises `RefusedError` if the centre is outside them.
     """
+    from scipy.optimize import nnls
+
     levers = rows("The contacts", contacts, 2) - vector("centre", centre, 2)
     balance = np.vstack([np.ones(len(levers)), levers.T])
     # The least sum of squares among the shares that balance: the balance is weighted far above it.
-    from scipy.optimize import nnls
-
     system = np.vstack([1e5 * balance, np.eye(len(levers))])
     shares = nnls(system, 1e5 * np.eye(len(system))[0], maxiter=1000)[0]
     if np.abs(balance @ shares - [1, 0, 0]).max() > 1e-5:
