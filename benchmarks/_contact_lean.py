@@ -24,7 +24,7 @@ CASES, VARIED, STARTS = ("can", "walk", "stairs"), 4, 30
 
 
 def measure() -> dict[str, Any]:
-    """`lean_plan_s` is the longest search for a goal, whether it was found or not."""
+    """`lean_plan_s` is the longest search in a shipped or varied scene, with a plan or without."""
     scenes = {name: load_scene(name) for name in CASES}
     warm_up(scenes["can"])
     cases = {name: _shipped(scene) for name, scene in scenes.items()}

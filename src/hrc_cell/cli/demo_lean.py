@@ -53,8 +53,8 @@ def lean(
     check_outputs([film], [source, plan])
     check_showing(view, rviz, view_port, film)
     found, seconds = (load_plan(plan, scene), None) if plan else _search(scene, as_json)
-    folder = new_folder(out, time.strftime("lean_%Y%m%d_%H%M%S")).absolute()
     tried = _try(scene, found, seconds)
+    folder = new_folder(out, time.strftime("lean_%Y%m%d_%H%M%S")).absolute()
     if not tried.problems:
         save_plan(folder / "plan.json", found)
     result = {"simulated": True, "scenario": str(source), "folder": str(folder)} | tried.summary()

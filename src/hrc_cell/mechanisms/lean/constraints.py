@@ -84,7 +84,7 @@ def cone(half: tuple[float, float], friction: float, share: float) -> Array:
         return np.array(rows, float)[:, :3]
     rows += [row for s in (1, -1) for row in ([0, 0, y, s, 0, 0], [0, 0, x, 0, s, 0])]
     for a, b, s in product((1, -1), repeat=3):
-        rows.append([a * y, b * x, mu * (x + y), s * a * mu, s * b * mu, s])
+        rows.append([a * y, b * x, mu * (x + y), -s * a * mu, -s * b * mu, s])
     return np.array(rows, float)
 
 

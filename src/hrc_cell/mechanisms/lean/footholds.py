@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hrc_cell.mechanisms.lean.skeleton import YAW, Skeleton
 from hrc_cell.robot.frames import Array, transform
 
 _STRIDES = (1.0, 0.6, 0.3, 0.0)
+_STEP_OVER = 1.4
 _ARMS = (0.55, 0.8, 0.3)
 """How far ahead of the base, as shares of the limb's length."""
 
@@ -32,20 +34,24 @@ class Footholds:
     def steps(self, foot: str, q: Array, own: int, others: float) -> Iterator[Contact]:
         """For a foot that was at the station `own`, while the rest are about at `others`."""
         route = self._route
-        stations = dict.fromkeys(route.ahead(others, strides) for strides in _STRIDES)
+        stations = list(dict.fromkeys(route.ahead(others, strides) for strides in _STRIDES))
+        # Where a place is taken, the foot falls short of it, or else steps over what is there.
+        tries = [range(furthest, min(own, furthest) - 1, -1) for furthest in stations]
+        tries.append(range(stations[0], route.ahead(others, _STEP_OVER) + 1))
         for surface in self._within_reach(foot, q):
-            frame = self._scene.surfaces[surface].world_T_surface
-            for furthest in stations:
-                for station in range(furthest, min(own, furthest) - 1, -1):
-                    place, direction = route.place(foot, station)
-                    rise = (frame[:2, 3] - place) @ frame[:2, 2] / max(frame[2, 2], 0.1)
-                    wanted = np.append(place, frame[2, 3] + rise)
-                    contact = self._on(foot, surface, wanted, direction)
-                    if math.dist(contact.world_T_contact[:2, 3], place) > 0.6 * route.stride:
-                        break
-                    if self._is_free(contact):
-                        yield contact
-                        break
+            for order in tries:
+                yield from islice(self._free_places(foot, surface, order), 1)
+
+    def _free_places(self, foot: str, surface: str, stations: range) -> Iterator[Contact]:
+        frame = self._scene.surfaces[surface].world_T_surface
+        for station in stations:
+            place, direction = self._route.place(foot, station)
+            rise = (frame[:2, 3] - place) @ frame[:2, 2] / max(frame[2, 2], 0.1)
+            contact = self._on(foot, surface, np.append(place, frame[2, 3] + rise), direction)
+            if math.dist(contact.world_T_contact[:2, 3], place) > 0.6 * self._route.stride:
+                return
+            if self._is_free(contact):
+                yield contact
 
     def props(self, patch: str, q: Array) -> Iterator[Contact]:
         """For a patch that is no foot."""

@@ -195,7 +195,7 @@ def separations(
             continue
         for feature in range(8 if which < 6 else 16):
             gap, point = _witness(poses, sizes, a, b, which, normal, feature)
-            if gap > min(margin, widest + near) + near or count == len(gaps):
+            if gap > min(margin, widest + near) + near + _BETTER or count == len(gaps):
                 continue
             gaps[count], owners[count] = gap - margin, pair
             for j in range(len(parents)):

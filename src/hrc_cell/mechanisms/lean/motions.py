@@ -11,15 +11,16 @@ import numpy as np
 from hrc_cell.mechanisms.lean.constraints import Constraints, Demand, Point
 from hrc_cell.mechanisms.lean.postures import Aim, Generator, Posture
 from hrc_cell.mechanisms.lean.scene import Contact
+from hrc_cell.mechanisms.lean.skeleton import YAW
 from hrc_cell.robot.frames import Array
 
 _CAUTION = 0.5
 """Between two postures half of the reserve may be used."""
-_LIFTS = (0.3, 0.7, 0.0)
-"""In strides: the heights of the swings that are tried."""
+_ARCS = ((0.3, 0.0), (0.7, 0.6), (1.2, 0.0), (0.0, 0.0))
+"""In strides: how far up and how far outwards a swing is pulled, in the order of trial."""
 _KNOT_SPACING = 0.3
 """In strides."""
-_DEEPEST = 8
+_DEEPEST = 10
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -29,23 +30,27 @@ class Motion:
     def __init__(
         self,
         generator: Generator,
+        stride: float,
         stance: Sequence[Contact],
-        leaving: Contact | None,
-        arriving: Contact | None,
+        ends: tuple[Posture, Posture],
+        passing: Sequence[Contact | None],
         reach: Point | None = None,
     ) -> None:
-        self._generator, self.stance = generator, tuple(stance)
-        self._leaving, self._arriving, self._reach = leaving, arriving, reach
-        self._passing = [contact for contact in (leaving, arriving) if contact]
+        """`passing` are the contact that is left at the start, and the one made at the end."""
+        self._generator, self._stride, self.stance = generator, stride, tuple(stance)
+        self._ends, self._reach = ends, reach
+        self._passing = [contact for contact in passing if contact]
+        self._untried = list(_ARCS if self._passing or reach else _ARCS[:1])
         self.postures: list[Posture] = []
 
-    def sketch(self, start: Posture, end: Posture, stride: float) -> bool:
-        """Look for knots that swing the free patches clear of their surfaces."""
-        limits, swings = self._limits(), self._swings()
-        count = 2 + int(self._distance(start, end) / (_KNOT_SPACING * stride))
-        count += 3 * bool(swings)
-        for lift in _LIFTS if swings else (0.0,):
-            curves = [self._curve(swing, start, end, lift * stride) for swing in swings if lift]
+    def sketch(self) -> bool:
+        """Look for knots that swing the free patches clear, by arcs that have not been tried."""
+        limits, swings, (start, end) = self._limits(), self._swings(), self._ends
+        spacing = _KNOT_SPACING * self._stride
+        count = 2 + int(self._distance(start, end) / spacing) + 3 * bool(swings)
+        while self._untried:
+            lift, bulge = self._untried.pop(0)
+            curves = [self._curve(swing, lift, bulge) for swing in swings if lift]
             knots = [start]
             for t in np.linspace(0, 1, count + 1)[1:-1]:
                 blend = np.array([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t * t * (1 - t), t**3])
@@ -57,28 +62,40 @@ class Motion:
                 knots.append(knot)
             else:
                 # A limb that is caught behind something stays back, and leaves a jump at the end.
-                if self._distance(knots[-1], end) < 3 * _KNOT_SPACING * stride:
+                if self._distance(knots[-1], end) < 3 * spacing:
                     self.postures = [*knots, end]
                     return True
         return False
 
     def refine(self) -> bool:
-        """Halve each stretch until no point moves by more than twice the clearance."""
-        limits, longest = self._limits(), 1.98 * self._generator.scene.scenario.planner.clearance
-        samples = self.postures[:1]
-
-        def fill(start: Posture, end: Posture, depth: int) -> bool:
-            if (pieces := int(self._distance(start, end) / longest) + 1) == 1:
-                samples.append(end)
+        """Fill in samples, so that no point moves by twice the clearance from one to the next."""
+        limits = self._limits()
+        while True:
+            samples = self.postures[:1]
+            if all(self._fill(limits, *ends, samples) for ends in pairwise(self.postures)):
+                self.postures = samples
                 return True
-            share = pieces // 2 / pieces
-            guess = Posture((1 - share) * start.q + share * end.q, start.wrenches)
-            middle = self._generator.solve(limits, guess) if depth < _DEEPEST else None
-            return bool(middle and fill(start, middle, depth + 1) and fill(middle, end, depth + 1))
+            if not self.sketch():
+                return False
 
-        if done := all(fill(start, end, 0) for start, end in pairwise(self.postures)):
-            self.postures = samples
-        return done
+    def _fill(
+        self, limits: Constraints, start: Posture, end: Posture, into: list[Posture], depth: int = 0
+    ) -> bool:
+        longest = 1.98 * self._generator.scene.scenario.planner.clearance
+        if (pieces := int(self._distance(start, end) / longest) + 1) == 1:
+            into.append(end)
+            return True
+        share = pieces // 2 / pieces
+        wrenches = {
+            name: (1 - share) * start.wrenches.get(name, no) + share * end.wrenches.get(name, no)
+            for name, span in limits.spans.items()
+            for no in [np.zeros(span.stop - span.start)]
+        }
+        guess = Posture((1 - share) * start.q + share * end.q, wrenches)
+        middle = self._generator.solve(limits, guess) if depth < _DEEPEST else None
+        return middle is not None and all(
+            self._fill(limits, *half, into, depth + 1) for half in pairwise((start, middle, end))
+        )
 
     def _limits(self) -> Constraints:
         demand = Demand(self.stance, passing=self._passing, caution=_CAUTION)
@@ -98,12 +115,14 @@ class Motion:
         return swings
 
     def _curve(
-        self, swing: tuple[int, Array, Array, Array], start: Posture, end: Posture, lift: float
+        self, swing: tuple[int, Array, Array, Array], lift: float, bulge: float
     ) -> tuple[int, Array, Array]:
         """With a Bezier curve's control points, which both clear the higher end."""
-        body, point, off, on = swing
-        a, b = (self._generator.skeleton.locate(one.q, body, point) for one in (start, end))
-        lift = min(lift, float(np.linalg.norm(b - a)))
-        above_a = a + off * (lift + 1.5 * max(float(off @ (b - a)), 0.0))
-        above_b = b + on * (lift + 1.5 * max(float(on @ (a - b)), 0.0))
+        (body, point, off, on), q = swing, self._ends[0].q
+        a, b = (self._generator.skeleton.locate(one.q, body, point) for one in self._ends)
+        left = np.array([-np.sin(q[YAW]), np.cos(q[YAW]), 0.0])
+        outwards = bulge * self._stride * np.sign(left @ (a - q[:YAW])) * left
+        lift = min(lift * self._stride, float(np.linalg.norm(b - a)))
+        above_a = a + outwards + off * (lift + 1.5 * max(float(off @ (b - a)), 0.0))
+        above_b = b + outwards + on * (lift + 1.5 * max(float(on @ (a - b)), 0.0))
         return body, point, np.array([a, above_a, above_b, b])

@@ -69,7 +69,7 @@ class Generator:
         x[:n] = np.clip(guess.q, self.skeleton.lower, self.skeleton.upper)
         for name, span in limits.spans.items():
             x[span] = guess.wrenches.get(name, 0.0)
-            if name not in guess.wrenches and not guess.wrenches:
+            if not guess.wrenches:
                 x[span.start + 2] = 1 / len(limits.spans)
         if aim:
             self._improve(limits, x, aim)
@@ -150,7 +150,7 @@ class Generator:
             if term:
                 hessian[:size, :size] += weight * term.rows.T @ term.rows
                 gradient[:size] += weight * term.values @ term.rows
-        diagonal = np.full(size + 2, 0.02)
+        diagonal = np.full(size + 2, 0.02 if cost else 1e-3)
         error = model.equal.values[:-BASE]
         diagonal[:n] = damping + 1e-3 * _STIFF * min(float(error @ error), 0.1)
         diagonal[size:] = _STIFF, _STIFF / 100

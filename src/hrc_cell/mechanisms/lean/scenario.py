@@ -125,7 +125,7 @@ class PlannerSettings(Settings):
         0.2, ge=0.02, le=0.8, doc="The share of friction, torque and patch size left unused."
     )
     stride: Number | None = setting(
-        None, unit="m", ge=0.02, le=3, doc="The longest step; else 0.35 of the base's height."
+        None, unit="m", ge=0.02, le=3, doc="A full step; else 0.35 of the base's height."
     )
     attempts: Count = setting(2000, ge=1, le=20_000, doc="Changes of contact to try in all.")
     patience: Count = setting(150, ge=1, le=20_000, doc="And in a row without coming nearer.")

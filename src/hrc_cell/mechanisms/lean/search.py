@@ -62,13 +62,16 @@ class _Search:
                 self._nodes.append(child)
                 if plan := self._finish(child):
                     return plan
-                if (cost := self._cost(child)) < best - _PROGRESS:
+                cost = self._cost(child)
+                if not child.alive:  # What was best has proved out of reach.
+                    best = min(self._cost(one) for one in self._nodes if one.alive)
+                elif cost < best - _PROGRESS:
                     best, improved = cost, self._attempts
                 self._seen[self._key(child.stance)] = child
                 for promise, contact in self._changes(child, cost):
                     heapq.heappush(self._queue, (promise, next(self._order), child, contact))
             ends = {
-                "every change of contact was tried": not self._queue,
+                "it had no change of contact left to try": not self._queue,
                 "it came no nearer ('planner.patience')": self._attempts - improved
                 >= settings.patience,
                 "its attempts ran out ('planner.attempts')": self._attempts >= settings.attempts,
@@ -134,10 +137,9 @@ class _Search:
             feet = feet | {name: contact} if name in feet else feet
             if self._is_known(stance):
                 return None
-        motion = Motion(
-            generator, [*node.stance.values()], node.left, None if removing else contact
-        )
-        if not motion.sketch(node.posture, posture, self._stride):
+        passing, ends = (node.left, None if removing else contact), (node.posture, posture)
+        motion = Motion(generator, self._stride, [*node.stance.values()], ends, passing)
+        if not motion.sketch():
             return None
         return Node(stance, posture, feet, node, motion, contact if removing else None)
 
@@ -158,8 +160,9 @@ class _Search:
         """If the goal can be met from here. A motion that fails when filled in ends its branch."""
         if not (posture := self._ends.last_posture(node)):
             return None
-        last = Motion(self._generator, [*node.stance.values()], node.left, None, self._reach)
-        if not (last.sketch(node.posture, posture, self._stride) and last.refine()):
+        stance, ends = [*node.stance.values()], (node.posture, posture)
+        last = Motion(self._generator, self._stride, stance, ends, [node.left], self._reach)
+        if not (last.sketch() and last.refine()):
             return None
         motions = [last]
         for step in node.lineage():
