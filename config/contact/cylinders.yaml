@@ -2,12 +2,12 @@ version: 1
 title: Rolling cylinders of 18 and 180 edges
 about: >-
   Three cylinders of one size start to roll at 4 rad/s. A prism loses speed at every edge, so the
-  one of 18 edges soon stops and rocks on a face, while the one of 180 rolls on: how far a meshed
+  one of 18 edges stops and rocks on a face, while the one of 180 rolls on: how far a meshed
   body rolls depends on its mesh. The third is round, and rolling friction of 2 mm stops it smoothly.
-duration: 6
+duration: 8
 step: 0.001
 fixed:
-  - {name: floor, shape: plane, size: [2.8, 1.4], pose: {xyz: [1.1, 0, 0]}, surface: {friction: 0.8}}
+  - {name: floor, shape: plane, size: [3.4, 1.4], pose: {xyz: [1.4, 0, 0]}, surface: {friction: 0.8}}
 bodies:
   - &prism
     name: edges_18

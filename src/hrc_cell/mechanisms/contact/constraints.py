@@ -73,17 +73,17 @@ class Constraints:
 
     def begin(self, q: Array, v: Array) -> None:
         """Slip and rebound count from this state."""
-        jacobian = self._place(q)
+        jacobian, self.detector.axes[:] = self._place(q), -1
         self._before, self._twists = self._poses.copy(), (self._carries * v) @ jacobian.T
 
     def bilateral(self, t: float, q: Array) -> tuple[Array, Array, Array]:
         """The gradient, the error, and the error's speed when nothing moves."""
         return self._bilateral(t, q, self._place(q))
 
-    def at(self, t: float, q: Array) -> Rows:
-        """Detect the contacts, and linearise everything."""
+    def at(self, t: float, q: Array, hold: bool = False) -> Rows:
+        """Detect the contacts, and linearise everything. For `hold`, see `boxes.box_box`."""
         jacobian, detector, held = self._place(q), self.detector, self.bilaterals
-        found = detector.find(self._poses)
+        found = detector.find(self._poses, hold)
         room = self._stops @ q[self._coordinates] - self._ends
         (near,) = (room < _NEAR_LIMIT).nonzero()
         first = held + len(near)

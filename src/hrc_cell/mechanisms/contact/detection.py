@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hrc_cell.compiling import Record, Records, compiler, layout, part, records
 from hrc_cell.errors import HrcError
-from hrc_cell.mechanisms.contact import gaps
+from hrc_cell.mechanisms.contact import boxes, gaps
 from hrc_cell.mechanisms.contact.gaps import COLUMNS, MARGIN, PAIR
 from hrc_cell.mechanisms.contact.patches import Patches, core_of
 from hrc_cell.mechanisms.contact.solids import corners_of
@@ -24,7 +24,7 @@ _PLANE, _BOX, _CAPSULE, _CYLINDER, _HULL = range(5)
 _KINDS = {"plane": _PLANE, "box": _BOX, "cylinder": _CYLINDER}
 _KINDS |= {"sphere": _CAPSULE, "capsule": _CAPSULE, "prism": _HULL, "mesh": _HULL}
 _SOLID = layout("kind joint radius first last", half=3, offset=(4, 4), pose=(4, 4), reach=3)
-compiled = compiler(Path(__file__).parent, only=["detection", "gaps", "vectors"])
+compiled = compiler(Path(__file__).parent, only=["boxes", "detection", "gaps", "vectors"])
 
 
 class Detector:
@@ -47,12 +47,13 @@ class Detector:
         self.surfaces = np.array([values(surface) for *_, surface in listed], float).reshape(-1, 4)
         self._found = np.zeros((MAX_CONTACTS, COLUMNS))
         self._others = np.zeros(len(listed), np.int64)
+        self.axes: Indices = np.full(len(listed), -1)
         self._core, self._patches = cache(lambda i: core_of(world.solids[i].shape)), Patches()
 
-    def find(self, poses: Array) -> Array:
-        """Rows as in `gaps`, given `world_T_joint` for each joint."""
+    def find(self, poses: Array, hold: bool = False) -> Array:
+        """Rows as in `gaps`, given `world_T_joint` for each joint. Boxes may `hold` axes."""
         arguments = self._solids, self._corners, self.pairs, self._found, self._others
-        count, others = _search(poses, *arguments)
+        count, others = _search(poses, *arguments, self.axes, hold)
         found = [self._found[:count]]
         for pair in self._others[:others]:
             (a, b), at = self.pairs[pair], self._solids["pose"]
@@ -95,7 +96,14 @@ def _place(solid: Record, poses: Array) -> None:
 
 @compiled
 def _search(
-    poses: Array, solids: Records, corners: Array, pairs: Indices, found: Array, others: Indices
+    poses: Array,
+    solids: Records,
+    corners: Array,
+    pairs: Indices,
+    found: Array,
+    others: Indices,
+    axes: Indices,
+    hold: bool,
 ) -> tuple[int, int]:
     """The counts of contacts, and of the near pairs that are left to coal."""
     for index in range(len(solids)):
@@ -114,7 +122,8 @@ def _search(
         elif a.kind == _PLANE:
             count = gaps.plane_corners(found, count, a, b, corners)
         elif b.kind == _BOX:
-            count = gaps.box_box(found, count, a, b)
+            count, axis = boxes.box_box(found, count, a, b, axes[pair] if hold else -1)
+            axes[pair] = axis if count > before else axes[pair]
         elif b.kind == _CAPSULE and a.kind == _BOX:
             count = gaps.box_capsule(found, count, a, b, corners)
         elif b.kind == _CAPSULE:

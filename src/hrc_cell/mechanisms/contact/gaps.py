@@ -6,8 +6,6 @@ returns the new count, which may exceed the room. Normals point from the first s
 
 import math
 
-import numpy as np
-
 from hrc_cell.compiling import Record, part
 from hrc_cell.mechanisms.contact.vectors import (
     Vector,
@@ -29,14 +27,11 @@ MARGIN = 1e-3
 POINT, NORMAL, GAP, RADIUS_A, RADIUS_B, PAIR, COLUMNS = 0, 3, 6, 7, 8, 9, 10
 """A contact's row. The radii lead from the surfaces to points whose speed is the gap's."""
 _RIM_POINTS = 8
-_INSET = 1e-8
-"""m, by which a face is trimmed, so that nothing trips over the seam of two flush boxes."""
-_AS_FACE = 0.9995
-"""Edges whose common normal has this cosine with a face's are treated as on that face."""
 
 
 @part
-def _keep(found: Array, count: int, on_a: Vector, n: Vector, gap: float, a: float, b: float) -> int:
+def keep(found: Array, count: int, on_a: Vector, n: Vector, gap: float, a: float, b: float) -> int:
+    """Add a point, if it is near. `a` and `b` are the radii."""
     if gap > MARGIN:
         return count
     if count < len(found):
@@ -51,13 +46,13 @@ def _balls(found: Array, count: int, a: Vector, radius_a: float, b: Vector, radi
     distance = length(minus(b, a))
     n = times(minus(b, a), 1 / distance) if distance > 1e-14 else (0.0, 0.0, 1.0)
     gap = distance - radius_a - radius_b
-    return _keep(found, count, along(a, n, radius_a), n, gap, radius_a, radius_b)
+    return keep(found, count, along(a, n, radius_a), n, gap, radius_a, radius_b)
 
 
 @part
 def _on_plane(found: Array, count: int, plane: Record, centre: Vector, radius: float) -> int:
     n, height = column(plane.pose, 2), local(plane.pose, centre)[2]
-    return _keep(found, count, along(centre, n, -height), n, height - radius, 0.0, radius)
+    return keep(found, count, along(centre, n, -height), n, height - radius, 0.0, radius)
 
 
 @part
@@ -86,7 +81,7 @@ def plane_cylinder(found: Array, count: int, a: Record, b: Record) -> int:
 
 
 @part
-def _crossing(a: Vector, axis_a: Vector, b: Vector, axis_b: Vector) -> tuple[float, float]:
+def crossing(a: Vector, axis_a: Vector, b: Vector, axis_b: Vector) -> tuple[float, float]:
     """How far along each of two lines they are nearest. Infinite if they are parallel."""
     normal, apart = cross(axis_a, axis_b), minus(b, a)
     size = dot(normal, normal)
@@ -111,7 +106,7 @@ def capsule_capsule(found: Array, count: int, a: Record, b: Record) -> int:
     for k in range(int(b.last - b.first) if a.half[2] else 0):
         end = placed(b.pose, (0.0, 0.0, (2 * k - 1) * b.half[2]))
         count = _balls(found, count, _on_axis(a, end), a.radius, end, b.radius)
-    s, t = _crossing(column(a.pose, 3), column(a.pose, 2), column(b.pose, 3), column(b.pose, 2))
+    s, t = crossing(column(a.pose, 3), column(a.pose, 2), column(b.pose, 3), column(b.pose, 2))
     if abs(s) < a.half[2] and abs(t) < b.half[2]:
         on_a, on_b = placed(a.pose, (0.0, 0.0, s)), placed(b.pose, (0.0, 0.0, t))
         count = _balls(found, count, on_a, a.radius, on_b, b.radius)
@@ -129,7 +124,7 @@ def _box_ball(found: Array, count: int, box: Record, centre: Vector, radius: flo
     if height > 1e-12:
         return _balls(found, count, nearest, 0.0, centre, radius)
     n = times(column(box.pose, face), math.copysign(1.0, at[face]))
-    return _keep(found, count, along(centre, n, -height), n, height - radius, 0.0, radius)
+    return keep(found, count, along(centre, n, -height), n, height - radius, 0.0, radius)
 
 
 @part
@@ -142,104 +137,8 @@ def box_capsule(found: Array, count: int, a: Record, b: Record, corners: Array) 
         if abs(local(b.pose, corner)[2]) < b.half[2]:
             count = _balls(found, count, corner, 0.0, _on_axis(b, corner), b.radius)
         for k in range(3):
-            s, t = _crossing(corner, column(a.pose, k), column(b.pose, 3), column(b.pose, 2))
+            s, t = crossing(corner, column(a.pose, k), column(b.pose, 3), column(b.pose, 2))
             if corners[index, k] < 0 < s < 2 * a.half[k] and abs(t) < b.half[2]:
                 on_a, on_b = along(corner, column(a.pose, k), s), placed(b.pose, (0.0, 0.0, t))
                 count = _balls(found, count, on_a, 0.0, on_b, b.radius)
     return count
-
-
-@part
-def _apart(a: Record, b: Record, axis: Vector) -> tuple[float, Vector]:
-    """The gap of two boxes along an axis, and that axis turned from `a` to `b`."""
-    distance = dot(minus(column(b.pose, 3), column(a.pose, 3)), axis)
-    gap = abs(distance)
-    for k in range(3):
-        gap -= a.half[k] * abs(dot(column(a.pose, k), axis))
-        gap -= b.half[k] * abs(dot(column(b.pose, k), axis))
-    return gap, times(axis, math.copysign(1.0, distance))
-
-
-@part
-def _furthest(box: Record, direction: Vector, free: int) -> Vector:
-    """The middle of the edge along the axis `free` that is furthest in a direction."""
-    point = column(box.pose, 3)
-    for k in range(3):
-        if k != free:
-            axis = column(box.pose, k)
-            point = along(point, axis, math.copysign(box.half[k], dot(axis, direction)))
-    return point
-
-
-@part
-def _trimmed(polygon: Array, size: int, axis: int, sign: float, limit: float, out: Array) -> int:
-    kept = 0
-    for i in range(size):
-        j = (i + 1) % size
-        here, there = limit - sign * polygon[i, axis], limit - sign * polygon[j, axis]
-        if here >= 0:
-            for k in range(3):
-                out[kept, k] = polygon[i, k]
-            kept += 1
-        if here * there < 0:
-            for k in range(3):
-                out[kept, k] = polygon[i, k] + (polygon[j, k] - polygon[i, k]) * here / (
-                    here - there
-                )
-            kept += 1
-    return kept
-
-
-@part
-def _patch(found: Array, count: int, a: Record, b: Record, face: int, n: Vector, flip: bool) -> int:
-    """The nearest face of `b`, trimmed to a face of `a`, whose normal is `n`."""
-    facing = 0
-    for k in range(3):
-        if abs(dot(column(b.pose, k), n)) > abs(dot(column(b.pose, facing), n)):
-            facing = k
-    axis, i, j = column(b.pose, facing), (facing + 1) % 3, (facing + 2) % 3
-    centre = along(column(b.pose, 3), axis, -math.copysign(b.half[facing], dot(axis, n)))
-    polygon, spare, size = np.empty((16, 3)), np.empty((16, 3)), 4
-    for k in range(4):
-        corner = along(centre, column(b.pose, i), b.half[i] if k < 2 else -b.half[i])
-        corner = along(corner, column(b.pose, j), b.half[j] if 0 < k < 3 else -b.half[j])
-        polygon[k, 0], polygon[k, 1], polygon[k, 2] = local(a.pose, corner)
-    for k in ((face + 1) % 3, (face + 2) % 3):
-        size = _trimmed(polygon, size, k, 1.0, a.half[k] - _INSET, spare)
-        size = _trimmed(spare, size, k, -1.0, a.half[k] - _INSET, polygon)
-    for k in range(size):
-        point = placed(a.pose, vector(polygon[k], 0))
-        gap = dot(minus(point, column(a.pose, 3)), n) - a.half[face]
-        if flip:
-            count = _keep(found, count, point, times(n, -1.0), gap, 0.0, 0.0)
-        else:
-            count = _keep(found, count, along(point, n, -gap), n, gap, 0.0, 0.0)
-    return count
-
-
-@part
-def box_box(found: Array, count: int, a: Record, b: Record) -> int:
-    """By the axis that separates them most: a patch on a face, or one point of two edges."""
-    best, normal, face = -math.inf, column(a.pose, 2), 0
-    for k in range(6):
-        gap, n = _apart(a, b, column(a.pose, k) if k < 3 else column(b.pose, k - 3))
-        if gap > best + 1e-10:
-            best, normal, face = gap, n, k
-    widest, common, edges = best + 1e-10, normal, 0
-    for k in range(9 if best <= MARGIN else 0):
-        axis = cross(column(a.pose, k // 3), column(b.pose, k % 3))
-        if length(axis) > 1e-6:
-            gap, n = _apart(a, b, times(axis, 1 / length(axis)))
-            if gap > widest:
-                widest, common, edges = gap, n, k
-    if widest > MARGIN:
-        return count
-    if dot(common, normal) < _AS_FACE:
-        i, j = edges // 3, edges % 3
-        on_a, on_b = _furthest(a, common, i), _furthest(b, times(common, -1.0), j)
-        s, t = _crossing(on_a, column(a.pose, i), on_b, column(b.pose, j))
-        if abs(s) <= a.half[i] and abs(t) <= b.half[j]:
-            return _keep(found, count, along(on_a, column(a.pose, i), s), common, widest, 0.0, 0.0)
-    if face < 3:
-        return _patch(found, count, a, b, face, normal, face > 2)
-    return _patch(found, count, b, a, face - 3, times(normal, -1.0), face > 2)

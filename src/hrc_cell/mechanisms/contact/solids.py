@@ -72,7 +72,7 @@ def check_shape(shape: Shape) -> None:
 def corners_of(shape: Shape) -> Array:
     """Of a box, a prism or a mesh's convex hull, in the shape's frame. A prism has a face at -y."""
     if shape.kind == "box":
-        return (np.indices((2, 2, 2)).reshape(3, 8).T - 0.5) * np.array(shape.size)
+        return np.asarray((np.indices((2, 2, 2)).reshape(3, 8).T - 0.5) * shape.size)
     if shape.kind == "prism":
         radius, length, edges = shape.size
         angles = (np.arange(edges) + 0.5) * math.tau / edges

@@ -119,7 +119,7 @@ class Solver:
         if divisible and not self._converged:
             self._smooth, self._shift = before
             return self._reach(t - h / 2, h / 2) + self._reach(t, h / 2)
-        self._require_finite(v @ v)
+        self._require_finite(float(v @ v))
         self.t, self.q, self.v = t, pin.normalize(self._model, q), v
         return [self._result(rows, gaps, impulse)]
 
@@ -148,7 +148,7 @@ class Solver:
         q, last = pin.integrate(model, self.q, smooth.move + shift), np.zeros(model.nv)
         relaxation = 1.0
         for iteration in range(_ITERATIONS):
-            rows, mass = self._constraints.at(t, q), self._dynamics.mass(q)
+            rows, mass = self._constraints.at(t, q, iteration > 3), self._dynamics.mass(q)
             impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
             if not (len(gaps) or shift.any()):
                 break
@@ -161,7 +161,7 @@ class Solver:
             done = np.abs(move).max() <= math.sqrt(_CURVATURE * self._touching)
             if iteration >= 3 and not done:  # Aitken's relaxation, against going to and fro
                 turn = move - last
-                relaxation = min(max(-relaxation * (last @ turn) / (turn @ turn), 0.05), 1.0)
+                relaxation = min(max(-relaxation * float(last @ turn / (turn @ turn)), 0.05), 1.0)
             last, move = move, move if done else relaxation * move
             q, gaps = pin.integrate(model, q, move), gaps + rows.gradient @ move
             shift = pin.difference(model, self.q, q) - smooth.move

@@ -28,7 +28,7 @@ def motion_of(scene: Scene, done: Run) -> Motion:
     """With the contact forces as arrows."""
     drawing, scenario = Drawing(scene.world), scene.scenario
     mass = pin.computeTotalMass(scene.world.model) / len(scene.followed)
-    scale = _WEIGHT_ARROW / (9.81 * mass) * (10 if scenario.robots else 1)
+    scale = _WEIGHT_ARROW / (9.81 * mass) * (25 if scenario.robots else 1)
     sketches = []
     for step in done.moments:
         caption = f"t = {step.t:.2f} s, {len(step.contacts.gaps)} contacts"

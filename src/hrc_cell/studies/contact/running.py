@@ -37,7 +37,8 @@ def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _:
     frames = [
         (scene.frames[name][0], scene.frames[name][1][:3, 3].copy()) for name in scene.followed
     ]
-    rows, moments, failure, missed = [], [], "", 0
+    rows: list[list[float]] = []
+    moments, failure, missed = [], "", 0
     with threadpool_limits(1), np.errstate(all="ignore"):
         solver = scene.solver(scheme)
         for index in range(count):
