@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from hrc_cell.cell.cable import CableRobot, CableSim
+from hrc_cell.mechanisms.cable import LockStep, Rig, plan_move
+from hrc_cell.mechanisms.cable.law import PERIOD
 from hrc_cell.mechanisms.cable.lockstep import warm_up
 from hrc_cell.studies.cable import cases
 
 SEEDS = range(5)
+_BY_CASE = "tension_violations", "error_mm", "swing_ratio", "greatest_deviation_mm"
 _IDEAL = CableSim(
     position_noise=0, angle_noise=0, tension_noise=0, tension_error=0, inertia_error=0, pose_delay=0
 )
@@ -18,7 +21,7 @@ _IDEAL = CableSim(
 def measure() -> dict[str, Any]:
     """Counts are sums over all runs of the modified law, and the rest is the worst run's."""
     warm_up()
-    comparisons = [cases.compare(seed, time.perf_counter) for seed in SEEDS]
+    comparisons = [cases.compare(seed, time.thread_time) for seed in SEEDS]
     pairs = [pair for comparison in comparisons for pair in comparison.values()]
     steps = 1e6 * np.array([pair["modified"].step_times for pair in pairs])
     figures = cases.worst(comparisons)
@@ -44,6 +47,9 @@ def measure() -> dict[str, Any]:
             "error_mm": max(one["error_mm"] for one in classical),
         },
         "cable_tension_rate_with_no_limit_n_s": unlimited.figures["greatest_tension_rate_n_s"],
+        "cable_stops": {
+            cause: _stop(cause) for cause in ("permit", "pose_lost", "controller_dies")
+        },
         "cable_cases": {
             name: {key: value for key, value in one.items() if key in _BY_CASE}
             for name in cases.CASES
@@ -52,4 +58,22 @@ def measure() -> dict[str, Any]:
     }
 
 
-_BY_CASE = "tension_violations", "error_mm", "swing_ratio", "greatest_deviation_mm"
+def _stop(cause: str) -> dict[str, float]:
+    """Half way through the paper's move, made as fast as it may be."""
+    loop = LockStep(rig := Rig.of(), cases.START)
+    loop.run(0.5)
+    trip, true = loop.pilot.start(plan_move(rig, cases.START, cases.TARGET)), loop.simulator
+    loop.run(10, lambda: trip.pace.fraction() >= 0.5)
+    began, state = loop.time, true.state.copy()
+    loop.dead, true.mishap = cause == "controller_dies", cause * (cause == "pose_lost")
+    loop.run(5, lambda: true.braked, allowed=float(cause != "permit"))
+    taken = loop.time - began
+    loop.run(3, allowed=0.0)
+    way = loop.log().states[round(began / PERIOD) :, :3] - state[:3]
+    return {
+        "from_m_s": float(np.linalg.norm(state[3:6])),
+        "until_braked_s": taken,
+        "travel_mm": 1e3 * float(np.linalg.norm(way, axis=1).max()),
+        "least_tension_n": true.extremes[0],
+        "greatest_tension_n": true.extremes[1],
+    }

@@ -11,7 +11,7 @@ cable:
   min_tension: 1
   max_tension: 500
   places:
-    - {name: store, xyz: [2.5, 1.6, 1.0]}
+    - {name: store, xyz: [2.3, 1.5, 1.0]}
     - {name: station, xyz: [2.5, 3.6, 0.8]}
 
 arms:

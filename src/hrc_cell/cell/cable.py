@@ -97,6 +97,9 @@ class CableRobot(Feeder):
     winch_lag: Number = setting(
         0.015, unit="s", ge=0.002, le=0.05, doc="The time constant of a winch's tension."
     )
+    bandwidth: Number = setting(
+        25.0, unit="1/s", ge=10, le=50, doc="Of the estimate. Lower it for a noisy tracker."
+    )
     max_tilt: Number = setting(
         0.7, unit="rad", gt=0, le=1.2, doc="From level. The platform tilts towards the walls."
     )

@@ -55,14 +55,15 @@ def workspace(
     if out:
         write_atomic(out, data)
     path = out or new_file(RUNS, time.strftime("workspace_%Y%m%d_%H%M%S"), ".png", data)
-    result = space.summary() | {"picture": str(path)}
+    result: dict[str, Any] = space.summary() | {"picture": str(path)}
     if as_json:
         print_json(result)
     for one in () if as_json else result["slices"]:
         typer.echo(f"z = {one['height_m']:g} m: {one['feasible_m2']:.1f} m^2 are feasible")
     say(f"The picture is {path}")
     if not any(one["feasible_m2"] for one in result["slices"]):
-        raise RefusedError("the platform can hang nowhere at these heights. The picture says why.")
+        say("The platform can hang nowhere at these heights. The picture says why.")
+        raise typer.Exit(RefusedError.exit_status)
 
 
 @app.command()
@@ -87,10 +88,10 @@ def check(
     first, last = (place_of(rig, one) if isinstance(one, str) else one for one in targets)
     mass = mass or rig.settings.mass
     move = plan_move(rig, first, last, duration=duration, mass=mass, room=Room(rig, loaded))
-    entered = zip(loaded.settings.stations, move.stations.any(axis=0), strict=True)
+    entered = zip(loaded.settings.stations, move.stations.T, strict=True)
     result = _plan(move.duration, *(mass * share for share in move.shares)) | {
         "greatest_tilt_rad": float(move.hanging.tilts.max()),
-        "stations": [station.name for station, inside in entered if inside],
+        "stations": [station.name for station, inside in entered if inside.any()],
         "target_rpy_rad": rpy_of(move.hanging.rotations[-1]).tolist(),
         "target_tensions_n": (mass * move.hanging.shares[-1]).tolist(),
     }

@@ -12,7 +12,7 @@ from hrc_cell.nodes import cable_topics as topics
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LATCHED
 
-_SILENCE, _POLL = 10.0, 0.02
+_TIME_TO_PLAN, _SILENCE, _POLL = 30.0, 3.0, 0.02
 _READERS: dict[str, Callable[[str], object]] = {
     "state": str,
     "latched": lambda text: text == "1",
@@ -28,8 +28,8 @@ class CableClient:
 
     def __init__(self, client: CellClient) -> None:
         self._client, self._server = client, client.action(MoveCable, topics.MOVE)
-        self._heard = time.monotonic()
-        client.watch(DiagnosticArray, topics.STATUS, LATCHED, self._on_status)
+        self._silent_at = 0.0
+        client.watch(DiagnosticArray, topics.STATUS, LATCHED)
 
     @property
     def status(self) -> dict[str, Any]:
@@ -58,17 +58,18 @@ class CableClient:
         else:
             point = goal.target.point
             point.x, point.y, point.z = map(float, to)
-        sent = self._server.send_goal_async(goal)
-        client.wait(sent.done, topics.MOVE, _SILENCE)
+        self._silent_at = time.monotonic() + _TIME_TO_PLAN
+        sent = self._server.send_goal_async(goal, self._on_feedback)
+        client.wait(sent.done, topics.MOVE, _TIME_TO_PLAN)
         answer, cancelled = sent.result().get_result_async(), False
         try:
             while not answer.done():
                 if meanwhile() and not cancelled:
                     cancelled = bool(sent.result().cancel_goal_async())
-                if time.monotonic() > self._heard + _SILENCE:
+                if time.monotonic() > self._silent_at:
                     raise NoAnswerError(
-                        f"the cable node has been silent for {_SILENCE:g} s. If it has died, the "
-                        "drives have braked."
+                        "the cable node has gone silent on this move. If it has died, the drives "
+                        "brake by themselves: see 'hrc cable status'."
                     )
                 client.wait(answer.done, "", _POLL)
         finally:
@@ -76,5 +77,6 @@ class CableClient:
                 sent.result().cancel_goal_async()
         return answer.result().result
 
-    def _on_status(self, _: object) -> None:
-        self._heard = time.monotonic()
+    def _on_feedback(self, _: object) -> None:
+        """A node that was respawned sends a status again, but knows nothing of the goal."""
+        self._silent_at = time.monotonic() + _SILENCE

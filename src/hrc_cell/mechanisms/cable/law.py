@@ -51,7 +51,7 @@ class Law:
     def __init__(self, rig: Rig) -> None:
         settings = rig.settings
         limits = {"low": settings.min_tension, "high": settings.max_tension}
-        self._law = records(_LAW, rate=settings.tension_rate, radius=rig.radius, **limits)
+        self._law = records(_LAW, 1, rate=settings.tension_rate, radius=rig.radius, **limits)
         self._body = body_of(rig)
         self.tensions: Array = self._law["command"][0]
         """N: the last command."""

@@ -29,12 +29,12 @@ from hrc_cell.robot.frames import Array
 LONGEST_GAP = 0.6
 """s over which the model is run at most. After a longer one, the estimate starts anew."""
 _KEPT, _STEP = 256, 0.005
-_POSE_POLE, _MASS_POLE, _BIAS_POLE = 25.0, 15.0, 2.0
-"""1/s"""
+_MASS_POLE, _BIAS_POLE = 0.6, 0.08
+"""As shares of the bandwidth."""
 _MASS_RANGE = 10.0
 """The estimate stays within this factor of the model's."""
 _ESTIMATE = layout(
-    "time mass model_mass lag count",
+    "time mass model_mass lag bandwidth count",
     state=13,
     bias=6,
     times=_KEPT,
@@ -48,8 +48,10 @@ class Observer:
 
     def __init__(self, rig: Rig) -> None:
         settings = rig.settings
-        masses = {"mass": settings.mass, "model_mass": settings.mass}
-        self._estimate = records(_ESTIMATE, time=-math.inf, lag=settings.winch_lag, **masses)
+        given = {"mass": settings.mass, "model_mass": settings.mass, "lag": settings.winch_lag}
+        self._estimate = records(
+            _ESTIMATE, 1, time=-math.inf, bandwidth=settings.bandwidth, **given
+        )
         self._body, self._radius = body_of(rig), rig.radius
         self._mass, self._time = self._estimate["mass"], self._estimate["time"]
         self._counted = self._estimate["count"]
@@ -140,9 +142,9 @@ def _run(
 
 
 @part
-def _gains(third_pole: float, dt: float) -> tuple[float, float, float]:
-    """For value, rate and acceleration. The error has that pole, and `_POSE_POLE` twice."""
-    double, third = math.exp(-_POSE_POLE * dt), math.exp(-third_pole * dt)
+def _gains(bandwidth: float, third_pole: float, dt: float) -> tuple[float, float, float]:
+    """For value, rate and acceleration. The error has a double pole, and a slower third one."""
+    double, third = math.exp(-bandwidth * dt), math.exp(-third_pole * bandwidth * dt)
     alpha, gamma = 1 - double * double * third, (1 - double) * (1 - double) * (1 - third)
     return alpha, (3 - alpha - gamma / 2 - 2 * double - third) / dt, gamma / (dt * dt)
 
@@ -168,7 +170,7 @@ def _correct(
     angle = math.sqrt(twist[0] * twist[0] + twist[1] * twist[1] + twist[2] * twist[2])
     if not far + radius * angle <= limit:
         return False
-    alpha, beta, gamma = _gains(_BIAS_POLE, dt)
+    alpha, beta, gamma = _gains(estimate.bandwidth, _BIAS_POLE, dt)
     turn(state, (alpha * twist[0], alpha * twist[1], alpha * twist[2]))
     for axis in range(3):
         state[10 + axis] += beta * twist[axis]
@@ -177,7 +179,7 @@ def _correct(
         state[axis] += alpha * shift[axis]
         state[3 + axis] += beta * shift[axis]
         estimate.bias[axis] += gamma * shift[axis]
-    alpha, beta, gamma = _gains(_MASS_POLE, dt)
+    alpha, beta, gamma = _gains(estimate.bandwidth, _MASS_POLE, dt)
     state[2] += alpha * shift[2]
     state[5] += beta * shift[2]
     lift, model = 0.0, estimate.model_mass

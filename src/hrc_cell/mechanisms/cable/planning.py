@@ -14,7 +14,7 @@ from hrc_cell.mechanisms.cable.law import table_of
 from hrc_cell.mechanisms.cable.pace import PEAK_ACCELERATION, PEAK_SPEED, STEEPEST, quintic
 from hrc_cell.mechanisms.cable.rig import Rig, spare_tensions
 from hrc_cell.mechanisms.cable.room import Room, part_of
-from hrc_cell.mechanisms.cable.statics import Equilibria, equilibria, explain, verdicts
+from hrc_cell.mechanisms.cable.statics import Equilibria, Verdict, equilibria, explain, verdicts
 from hrc_cell.robot.frames import Array
 from hrc_cell.settings import nearest
 
@@ -22,6 +22,7 @@ SHORTEST, LONGEST = 1.5, 3600.0
 """s of a move. A shorter one would ring the swing."""
 _FARTHEST = 100.0
 _SPACING, _MOST_POINTS, _POINTS_PER_DESIGN = 0.02, 2000, 8
+_POINTS_TO_LEAVE = 5
 _OF_TOP_SPEED = 0.9
 _LARGEST_TURN = 0.1
 """rad between neighbouring points. More is a jump to another equilibrium."""
@@ -73,7 +74,7 @@ def plan_move(
         raise InputError(f"the duration is {duration:g}. Give up to {LONGEST:g} s, or 0.")
     _require_held(rig, equilibria(rig, ends[1]), mass)
     count = min(int(math.dist(*ends) / _SPACING) + 2, _MOST_POINTS)
-    _require_held(rig, hanging := equilibria(rig, np.linspace(*ends, count)), mass)
+    _require_held(rig, hanging := equilibria(rig, np.linspace(ends[0], ends[1], count)), mass)
     at, rotations, shares, _ = hanging
     angles = Rotation.from_matrix(rotations)
     steps = (angles[:-1].inv() * angles[1:]).as_rotvec()
@@ -116,13 +117,14 @@ def _where(positions: Array, index: int) -> str:
 
 
 def _require_held(rig: Rig, hanging: Equilibria, mass: float) -> None:
-    """A start that lacks the reserve, or tilts too far, can still be left."""
-    failed = verdicts(rig, hanging, mass) > 0
-    settings, tensions = rig.settings, mass * hanging.shares
-    if len(failed) > 1:
+    """A start that lacks the reserve, or tilts a little too far, can still be left."""
+    kinds, settings, tensions = verdicts(rig, hanging, mass), rig.settings, mass * hanging.shares
+    if len(failed := kinds != Verdict.HELD) > 1:
         margins = np.minimum(tensions - settings.min_tension, settings.max_tension - tensions)
-        leaving = ~np.logical_or.accumulate(~failed) & hanging.found & (margins.min(axis=1) > 0)
-        failed &= ~(leaving & (np.arange(len(failed)) < 0.1 / _SPACING))
+        slight = np.isin(kinds, (Verdict.TOO_TAUT, Verdict.SLACK, Verdict.TILTED))
+        slight &= (margins.min(axis=1) > 0) & (hanging.tilts < settings.max_tilt + _LARGEST_TURN)
+        slight[_POINTS_TO_LEAVE:], slight[-1] = False, False
+        failed &= ~np.logical_and.accumulate(slight)
     if failed.any():
         index = int(failed.argmax())
         raise NoPathError(

@@ -117,7 +117,8 @@ class Simulator:
 
     def let_go(self, turn: ArrayLike = (0, 0, 0)) -> None:
         """Open the brakes at once, with the platform turned by this roll, pitch and yaw."""
-        turned = Rotation.from_quat(self.state[QUATERNION]) * Rotation.from_euler("xyz", turn)
+        by = Rotation.from_euler("xyz", np.asarray(turn, float))
+        turned = Rotation.from_quat(self.state[QUATERNION]) * by
         self.state[QUATERNION], self._plant["braked"] = turned.as_quat(), False
         self._asked_open, self._armed, self._heard = True, True, self.time
 

@@ -84,16 +84,21 @@ def verdicts(rig: Rig, hanging: Equilibria, mass: float) -> NDArray[np.int_]:
 
 def explain(rig: Rig, hanging: Equilibria, mass: float, index: int) -> str:
     """Why that one is not held; empty if it is."""
-    one = Equilibria(*(column[index, None] for column in hanging))
+    one = Equilibria._make(column[index, None] for column in hanging)
     settings, tensions = rig.settings, mass * one.shares[0]
     reserve = f"with a reserve of {settings.tension_reserve:g} N"
+    slack = "have to push"
+    if tensions.min() >= 0:
+        slack = (
+            f"have only {tensions.min():.0f} N with {mass:.1f} kg, and the least is "
+            f"{settings.min_tension:g} N {reserve}"
+        )
     return {
         Verdict.HELD: "",
         Verdict.NO_EQUILIBRIUM: "no equilibrium is found, so the cables cannot hold the platform",
         Verdict.TOO_TAUT: f"cable {tensions.argmax() + 1} would need {tensions.max():.0f} N for "
         f"{mass:.1f} kg, and the limit is {settings.max_tension:g} N {reserve}",
-        Verdict.SLACK: f"cable {tensions.argmin() + 1} would have {tensions.min():.0f} N with "
-        f"{mass:.1f} kg, and the least is {settings.min_tension:g} N {reserve}",
+        Verdict.SLACK: f"cable {tensions.argmin() + 1} would {slack}",
         Verdict.TILTED: f"the platform would tilt by {one.tilts[0]:.2f} rad, and 'max_tilt' is "
         f"{settings.max_tilt:g}",
         Verdict.UNSTABLE: "the platform would tip over once its brakes are set",

@@ -96,6 +96,7 @@ def run_plot(samples: Sequence[Sample], settings: CableRobot) -> Figure:
 
 
 def _tensions(axes: Axes, times: Array, tensions: Array, settings: CableRobot) -> None:
-    axes.plot(times, tensions, lw=0.8, label=[f"cable {n}" for n in range(1, 5)])
+    for number, tension in enumerate(tensions.T, 1):  # Two of them are often equal.
+        axes.plot(times, tension, lw=2.0 if number < 3 else 0.8, label=f"cable {number}")
     for limit in (settings.min_tension, settings.max_tension):
         axes.axhline(limit, color="#d62f2f", lw=0.8, ls=":")

@@ -17,6 +17,8 @@ from hrc_cell.recording.motion import Motion
 from hrc_cell.recording.report.study import Headline, Part, write_study
 from hrc_cell.robot import sketch
 from hrc_cell.robot.frames import quaternion_xyzw
+from hrc_cell.robot.kinematics import Kinematics
+from hrc_cell.robot.urdf_reader import read_urdf
 from hrc_cell.studies.cable import plots, workspace
 from hrc_cell.studies.cable.cases import CASES, LAWS, Comparison, swing_ratio, worst
 from hrc_cell.tabular import write_numbers
@@ -52,11 +54,14 @@ _COLUMNS = {
 
 
 def motion_of(cell: Cell, samples: Sequence[Sample]) -> Motion:
-    """The platform among the fixtures and stations. The arm is not drawn."""
+    """The platform among the fixtures and stations, with the arm at home."""
     looks, settings = Looks(Rig.in_cell(cell)), cell.settings
-    colours = {fixture.name: fixture.colour for fixture in settings.fixtures}
-    boxes = [sketch.box(one.size, colours[one.name], one.world_T_centre) for one in settings.blocks]
-    fixtures = {"fixtures": sketch.Body(tuple(boxes), np.eye(4))} if boxes else {}
+    kinematics = Kinematics(cell.urdf, cell.robot.joints)
+    fixtures = {
+        f"cell {name}": sketch.Body(link.visuals, kinematics.pose(cell.robot.home, name))
+        for name, link in read_urdf(cell.urdf).links.items()
+        if link.visuals
+    }
     stations = {
         f"station {one.name}": sketch.Lines(
             sketch.polyline(one.area, closed=True, z=0.005), sketch.GREEN, 0.02
@@ -70,7 +75,7 @@ def motion_of(cell: Cell, samples: Sequence[Sample]) -> Motion:
         bodies, lines, _ = looks.at(sample.world_T_platform, braked=braked, caption="")
         sketches.append(sketch.Sketch({**fixtures, **bodies}, {**stations, **lines}, caption))
     times = np.maximum.accumulate([sample.time for sample in samples])
-    return Motion("The cable robot feeds a station", times, sketches, azimuth=-0.4, elevation=0.5)
+    return Motion("The cable robot feeds a station", times, sketches, azimuth=-0.15, elevation=0.65)
 
 
 def write_report(

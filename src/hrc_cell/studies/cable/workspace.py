@@ -82,8 +82,9 @@ def survey(
                 kind[held[gaps.min(axis=1) < rig.settings.clearance]] = _BLOCKED
         kinds.append(kind)
         tilts.append(hanging.tilts)
-    shaped = (np.concatenate(values).reshape(grid.shape[:3]) for values in (kinds, tilts))
-    return Workspace(rig, cell, mass, x, y, z, next(shaped), next(shaped))
+    shape = grid.shape[:3]
+    found = np.concatenate(kinds).reshape(shape), np.concatenate(tilts).reshape(shape)
+    return Workspace(rig, cell, mass, x, y, z, *found)
 
 
 def picture(space: Workspace) -> Figure:
