@@ -21,8 +21,8 @@ Value = Annotated[Number, Field(ge=-1000, le=1000)]
 
 
 class _Contact(Settings):
-    patch: Name = setting(doc="Of the scenario.")
-    surface: Name = setting(doc="Likewise.")
+    patch: Name = setting(doc="A patch of the scenario.")
+    surface: Name = setting(doc="A surface of the scenario.")
     xyz: Vector = setting(unit="m", doc="Of the patch's centre, or of a ball's point of contact.")
     xyzw: tuple[Value, Value, Value, Value] = setting(doc="Its z is the surface's normal.")
 

@@ -74,7 +74,8 @@ def write_report(folder: Path, trial: Trial, motion: Motion) -> None:
             "code. The reserve is the share of the weight that can be spread evenly over all "
             "friction cones while as much of each torque limit stays unused. Below 0 the robot "
             "would fall. Where several sets of forces would do, the one with the most reserve is "
-            "shown. Each grey line is a change of contact.",
+            "shown. Clearance is measured up to five times what is asked. Each grey line is a "
+            "change of contact.",
             [_plot(trial, table, patches)],
         ),
         Part(
