@@ -1,0 +1,89 @@
+"""Where a held payload goes, and by which way."""
+
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from hrc_cell.cell import polygons
+from hrc_cell.cell.polygons import Array
+from hrc_cell.errors import InputError, NoPathError
+from hrc_cell.mechanisms.transport import hauling
+from hrc_cell.mechanisms.transport.chart import Chart, Site, placed
+from hrc_cell.mechanisms.transport.crew import Crew
+from hrc_cell.mechanisms.transport.holds import Hold
+from hrc_cell.mechanisms.transport.routes import Router
+from hrc_cell.mechanisms.transport.searches import sweeps_free
+from hrc_cell.settings import nearest
+
+_BERTHS, _SEARCHES, _HEAVIEST = 12, 3, 1e5
+_RECHECKED = 0.02
+"""m of the clearance that a way may have lost since it was planned."""
+
+
+class Order(NamedTuple):
+    """As the goal of the action `transport/carry`."""
+
+    station: str = ""
+    mass: float = 0.0
+    pose: tuple[float, ...] = ()
+    here: bool = False
+
+
+def checked(order: Order, site: Site) -> Order:
+    """With its station named. Raises `InputError`."""
+    station, pose = order.station or site.settings.station, order.pose
+    if order.here and (order.station or pose):
+        raise InputError("'here' sets the payload down where it is, so give no station or pose.")
+    if station not in site.stations:
+        hint = f"The nearest is '{nearest(station, site.stations)}'" if site.stations else "List it"
+        raise InputError(f"the cell has no station '{station[:80]}'. {hint}.")
+    if not 0 <= order.mass < _HEAVIEST:
+        raise InputError(f"a mass is a number of kg above 0, or 0 if unknown; not {order.mass:g}.")
+    if len(pose) == 1 or len(pose) > 3 or not all(abs(value) <= 100 for value in pose):
+        raise InputError("a pose is x and y in m, and perhaps an angle in rad.")
+    if pose and not polygons.contains(site.stations[station], pose[:2])[0]:
+        raise InputError(f"({pose[0]:g}, {pose[1]:g}) is outside the station '{station}'.")
+    return order._replace(station=station)
+
+
+def loaded_chart(crew: Crew, hold: Hold, station: str) -> Chart:
+    """For the loaded group, with the spares at their homes."""
+    spares = crew.homes([k for k in crew.working if k not in hold.carriers])
+    places = crew.places if hold.aloft else spares
+    discs = np.array([[*places[k][:2], crew.radius] for k in spares]).reshape(-1, 3)
+    return crew.chart(crew.entered(station), hold.world()).plus((), discs)
+
+
+def plan(crew: Crew, hold: Hold, order: Order, chart: Chart) -> Array:
+    """The screws to a berth that the robots can leave again. The last plan stays if it is free."""
+    body, unloading = hold.body(crew.radius), hold.body(crew.radius, unloading=True)
+    least = crew.settings.driving.clearance - _RECHECKED
+    if hold.way and hauling.rooms_of(chart, unloading, hold.way[-1][None])[0] > least:
+        screws = np.zeros((len(hold.way), 6))
+        ends = zip(pairwise([hold.pose, *hold.way]), screws, strict=True)
+        if all(sweeps_free(chart.field, body, *pair, least, screw) for pair, screw in ends):
+            return screws
+    if hauling.rooms_of(chart, body, hold.pose[None])[0] < hauling.TIGHTEST:
+        raise NoPathError("the payload and its robots are too near to an obstacle to move off.")
+    area, preferred = crew.site.stations[order.station], crew.settings.set_down
+    if not (preferred and polygons.contains(area, preferred)[0]):
+        preferred = area.mean(axis=0)
+    near = np.array([*(order.pose or preferred), np.nan][:3])
+    found = hauling.berths(chart, area, hold.outline, unloading, near, exact=bool(order.pose))
+    leavable = (pose for pose in islice(found, _BERTHS) if _can_leave(crew, hold, order, pose))
+    reason = f"{order.station} has no room to set the payload down and for the robots to leave"
+    for berth in islice(leavable, _SEARCHES):
+        reason = f"no way that is wide enough leads the payload to {order.station}"
+        if (found_way := hauling.haul(chart, body, hold.outline, hold.pose, berth)) is not None:
+            hold.way = [*found_way[1:, :3], berth]
+            return found_way
+    raise NoPathError(f"{reason}. Clear the floor, or choose another place.")
+
+
+def _can_leave(crew: Crew, hold: Hold, order: Order, berth: Array) -> bool:
+    chart = crew.chart(crew.entered(order.station), hold.world())
+    homes = crew.homes(crew.working)
+    places = {k: home[:2] for k, home in homes.items()}
+    places |= dict(zip(hold.carriers, placed(berth, hold.entries), strict=True))
+    return not Router(chart, placed(berth, hold.outline)).routes(places, homes)[1]

@@ -1,0 +1,1 @@
+"""Runs of the mobile robots: random scenes, and the record and report of a run."""
