@@ -27,7 +27,7 @@ from hrc_cell.mechanisms.cable.signals import Pose, Winches
 from hrc_cell.nodes import cable_topics as topics
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feeder_link import FeederLink
-from hrc_cell.nodes.runtime import LATCHED, LATEST, LOSSY, CellNode, run_node
+from hrc_cell.nodes.runtime import LATCHED, LOSSY, CellNode, run_node
 from hrc_cell.nodes.sketch_markers import SketchPublisher
 
 _CYCLES_PER_REPORT = 10
@@ -51,8 +51,7 @@ class CableNode(CellNode):
         self._status = self.create_publisher(DiagnosticArray, topics.STATUS, LATCHED)
         self._references = self.create_publisher(PoseStamped, topics.REFERENCE, LOSSY)
         self._markers = SketchPublisher(self, topics.MARKERS)
-        self.create_subscription(JointState, topics.WINCHES, self._on_winches, LATEST)
-        self.create_subscription(PoseStamped, topics.POSE, self._on_pose, LATEST)
+        self._inbox = topics.Inbox(self, {topics.WINCHES: JointState, topics.POSE: PoseStamped})
         self._link = FeederLink(self, "cable")
         self._server = ActionServer(
             self,
@@ -93,6 +92,10 @@ class CableNode(CellNode):
 
     def _cycle(self) -> None:
         pilot, holder = self._pilot, self._link.holder
+        if winches := self._inbox.newest(topics.WINCHES):
+            self._on_winches(winches)
+        if pose := self._inbox.newest(topics.POSE):
+            self._on_pose(pose)
         self._link.cycle(pilot.senses.balls(), moving=pilot.moving, trouble=pilot.trouble)
         if self._under_way and self._under_way[0].is_cancel_requested:
             self._under_way[1].cancel()

@@ -18,7 +18,7 @@ from hrc_cell.mechanisms.cable.signals import Command
 from hrc_cell.mechanisms.cable.simulator import MISHAPS, Simulator
 from hrc_cell.nodes import cable_topics as topics
 from hrc_cell.nodes import convert
-from hrc_cell.nodes.runtime import LATEST, LOSSY, RELIABLE, CellNode, run_node
+from hrc_cell.nodes.runtime import LOSSY, RELIABLE, CellNode, run_node
 from hrc_cell.robot.tree import WORLD
 
 _CYCLES_PER_TRUTH = 4
@@ -40,7 +40,7 @@ class CableSimNode(CellNode):
         self._winches = self.create_publisher(JointState, topics.WINCHES, LOSSY)
         self._truths = self.create_publisher(Odometry, topics.TRUTH, LOSSY)
         self._tensions = self.create_publisher(JointState, topics.TENSIONS, LOSSY)
-        self.create_subscription(JointState, topics.COMMAND, self._on_command, LATEST)
+        self._inbox = topics.Inbox(self, {topics.COMMAND: JointState})
         self.create_subscription(Float64, topics.MASS, self._on_mass, RELIABLE)
         self.create_subscription(String, topics.MISHAP, self._on_mishap, RELIABLE)
         self._began = time.monotonic()
@@ -58,7 +58,7 @@ class CableSimNode(CellNode):
         except InputError as error:
             self.get_logger().warning(f"{topics.COMMAND}: {error}", throttle_duration_sec=5)
             return
-        if self._catch_up() - sent < self._settings.sim.watchdog:
+        if time.monotonic() - sent < self._settings.sim.watchdog:
             self._simulator.take(Command(tensions, brakes))
 
     def _on_mass(self, message: Float64) -> None:
@@ -77,6 +77,8 @@ class CableSimNode(CellNode):
 
     def _cycle(self) -> None:
         simulator, stamp = self._simulator, topics.stamp_of(self, self._catch_up())
+        if command := self._inbox.newest(topics.COMMAND):
+            self._on_command(command)
         if winches := simulator.winches():
             _, lengths, tensions, braked = winches
             self._winches.publish(topics.winch_message(stamp, lengths, tensions, brakes=braked))

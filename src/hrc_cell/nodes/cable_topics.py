@@ -5,6 +5,7 @@ tension as effort. `brakes` has the position 1 when they are set, and 0 when the
 """
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from sensor_msgs.msg import JointState
 
 from hrc_cell.errors import InputError
 from hrc_cell.nodes import convert
-from hrc_cell.nodes.runtime import CellNode
+from hrc_cell.nodes.runtime import LATEST, CellNode, side_node
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.tree import WORLD
 
@@ -24,6 +25,26 @@ MASS, MISHAP = "sim/cable/mass", "sim/cable/mishap"
 JOINTS = ["winch_1", "winch_2", "winch_3", "winch_4", "brakes"]
 _AHEAD = 0.02
 """s by which a stamp may be ahead of this host's clock."""
+
+
+class Inbox:
+    """Topics that a loop reads once in each cycle. Waking for each message would cost far more."""
+
+    def __init__(self, owner: CellNode, kinds: Mapping[str, type]) -> None:
+        self._node, _ = side_node(owner, f"_{owner.get_name()}_inbox")
+        self._subscriptions = {
+            topic: self._node.create_subscription(
+                kind, owner.resolve_topic_name(topic), lambda _: None, LATEST
+            )
+            for topic, kind in kinds.items()
+        }
+
+    def newest(self, topic: str) -> Any:
+        """The message, if one has come since the last call."""
+        subscription = self._subscriptions[topic]
+        with subscription.handle:
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+        return taken and taken[0]
 
 
 def stamp_of(node: CellNode, monotonic: float) -> Any:
