@@ -57,7 +57,7 @@ def test_solids_that_just_touch(a, b):
 def test_a_mesh_rests_on_its_hull(tmp_path):
     trimesh.creation.box((0.2, 0.1, 0.0625)).export(tmp_path / "brick.stl")
     world, shape = World(), Shape("mesh", (1, 1, 1), HERE, (tmp_path / "brick.stl").as_uri())
-    world.add_solid("table", 0, Shape("box", (1, 1, 0.1), transform((0, 0, -0.05))))
+    world.add_solid("table", 0, Shape("box", (1, 0.08, 0.1), transform((0, 0, -0.05))))
     inertial, at = (
         Inertial(1, np.zeros(3), 2e-3 * np.eye(3)),
         transform((0, 0, 0.05), (0.1, 0.1, 0)),

@@ -111,6 +111,22 @@ def test_what_is_dropped_comes_to_rest_on_several_points(floor, kind, size, heig
     assert last.contacts.forces.sum(axis=0) == pytest.approx([0, 0, G], abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("shape", "rpy", "height"),
+    [
+        (Shape("cylinder", (0.05, 0.04), HERE), (0.05, 0.03, 0), 0.02),
+        (Shape("cylinder", (0.02, 0.2), HERE), (1.6, 0, 0.1), 0.02),
+        (Shape("prism", (0.05, 0.04, 6), HERE), (0.05, 0.03, 0), 0.02),
+    ],
+)
+def test_what_overhangs_a_beam_rests_on_coals_patch(shape, rpy, height):
+    beam, surface = Shape("box", (1, 0.06, 0.1), transform((0, 0, -0.05))), Surface(rolling=0.002)
+    solver = on_floor(shape, transform((0, 0, 0.03), rpy), surface, floor=beam, step=5e-3)
+    last = run(solver, 0.4)[-1]
+    assert last.q[2] == pytest.approx(height, abs=1e-8)
+    assert np.abs(last.v).max() < 1e-7
+
+
 def test_an_oblique_impact_keeps_momentum_and_obeys_newton():
     world = World((0, 0, 0))
     for name, mass, at in (("a", 1.0, (0, 0, 0)), ("b", 3.0, (0.1, 0.05, 0))):

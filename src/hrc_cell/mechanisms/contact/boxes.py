@@ -135,6 +135,23 @@ def _widest(a: Record, b: Record) -> int:
 
 
 @part
+def over_face(box: Record, other: Record, plane: Record) -> bool:
+    """Whether all of `other` is over one face. If so, `plane` is put there."""
+    at, face, outside = local(box.pose, column(other.pose, 3)), 0, 0
+    for k in range(3):
+        reach = 0.0
+        for j in range(3):
+            reach += other.half[j] * abs(dot(column(box.pose, k), column(other.pose, j)))
+        if abs(at[k]) + reach > box.half[k]:
+            beyond = abs(at[k]) > box.half[k] and abs(at[k]) - reach > -box.half[k]
+            face, outside = k, outside + (1 if beyond else 2)
+    n = times(column(box.pose, face), math.copysign(1.0, at[face]))
+    for k in range(3):
+        plane.pose[k, 2], plane.pose[k, 3] = n[k], box.pose[k, 3] + box.half[face] * n[k]
+    return outside == 1
+
+
+@part
 def box_box(found: Array, count: int, a: Record, b: Record, held: int) -> tuple[int, int]:
     """A patch on a face, or one point of two edges. Returns the axis too.
 

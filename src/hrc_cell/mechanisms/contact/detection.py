@@ -31,8 +31,8 @@ class Detector:
     """For each pair, `pairs` has its solids, `joints` their joints and `surfaces` its surface."""
 
     def __init__(self, world: World) -> None:
-        self._solids, corners = records(_SOLID, len(world.solids)), [np.zeros((0, 3))]
-        for record, solid in zip(self._solids, world.solids, strict=True):
+        self._solids, corners = records(_SOLID, len(world.solids) + 1), [np.zeros((0, 3))]
+        for record, solid in zip(self._solids[:-1], world.solids, strict=True):
             record["kind"], record["joint"] = _KINDS[solid.shape.kind], solid.joint
             record["offset"], record["first"] = solid.shape.link_T_shape, sum(map(len, corners))
             own, record["half"], record["radius"] = _outline(solid.shape)
@@ -94,6 +94,14 @@ def _place(solid: Record, poses: Array) -> None:
             solid.reach[i] += abs(solid.pose[i, k]) * solid.half[k]
 
 
+@part
+def _near(a: Record, b: Record) -> bool:
+    near = True
+    for k in range(3):
+        near &= abs(a.pose[k, 3] - b.pose[k, 3]) <= a.reach[k] + b.reach[k]
+    return near
+
+
 @compiled
 def _search(
     poses: Array,
@@ -106,17 +114,18 @@ def _search(
     hold: bool,
 ) -> tuple[int, int]:
     """The counts of contacts, and of the near pairs that are left to coal."""
-    for index in range(len(solids)):
+    for index in range(len(solids) - 1):
         _place(solids[index], poses)
     count, left = 0, 0
+    spare_plane: Record = solids[-1]
     for pair in range(len(pairs)):
         a: Record = solids[pairs[pair, 0]]
         b: Record = solids[pairs[pair, 1]]
-        near, before = True, count
-        for k in range(3):
-            near &= abs(a.pose[k, 3] - b.pose[k, 3]) <= a.reach[k] + b.reach[k]
-        if not near:
+        if not _near(a, b):
             continue
+        before = count
+        if a.kind == _BOX and b.kind >= _CYLINDER and boxes.over_face(a, b, spare_plane):
+            a = spare_plane
         if a.kind == _PLANE and b.kind == _CYLINDER:
             count = gaps.plane_cylinder(found, count, a, b)
         elif a.kind == _PLANE:

@@ -85,7 +85,9 @@ class Patches:
             tip[:3, 3] = middle - tip[:3, :3] @ middle + lift * n
             _, _, on_a, on_b = self._nearest(a, world_T_a, b, tip @ world_T_b)
             on_a, on_b = on_a + a.skin * n, tip[:3, :3].T @ (on_b - tip[:3, 3]) - b.skin * n
-            point, height = (on_a + on_b) / 2, float(n @ (on_b - on_a))
+            line_a, line_b = _facing(a, world_T_a, on_a, n), _facing(b, world_T_b, on_b, -n)
+            height = float(n @ (line_b - line_a))
+            point = line_a + height / 2 * n if line_b is on_b else line_b - height / 2 * n
             height = gap if height < gap + _LEVEL else height
             nearest = min(float(np.linalg.norm(point - other)) for other, _ in points)
             if height <= MARGIN and nearest > _SAME * min(a.width, b.width):
@@ -101,6 +103,16 @@ class Patches:
         at_a, at_b = (coal.Transform3s(at[:3, :3], at[:3, 3]) for at in (world_T_a, world_T_b))
         gap = coal.distance(a.geometry, at_a, b.geometry, at_b, self._request, result)
         return gap, np.array(result.normal), result.getNearestPoint1(), result.getNearestPoint2()
+
+
+def _facing(core: Core, world_T_shape: Array, point: Array, n: Array) -> Array:
+    """Tipping rolls a lying cylinder. This takes a point back to the line that faces `n`."""
+    axis, centre = world_T_shape[:3, 2], world_T_shape[:3, 3]
+    if core.shape.kind != "cylinder" or abs(n @ axis) > 0.7:
+        return point
+    radial, height = n - (n @ axis) * axis, (point - core.skin * n - centre) @ axis
+    radial *= (core.shape.size[0] - core.skin) / np.linalg.norm(radial)
+    return np.asarray(centre + height * axis + radial + core.skin * n)
 
 
 def _radius(core: Core, world_T_shape: Array, n: Array) -> float:

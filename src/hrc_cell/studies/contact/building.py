@@ -114,7 +114,8 @@ class Scene:
             self_collision=robot.self_collision,
         )
         self.frames |= {prefix + name: frame for name, frame in links.items()}
-        followed = prefix + (tree.root if robot.floating else list(links)[-1])
+        tip = max(links, key=lambda link: len(tree.path_to(link)))
+        followed = prefix + (tree.root if robot.floating else tip)
         self.followed[followed] = _COLOURS[len(self.followed) % len(_COLOURS)]
         own = {
             name: joint for name, joint in tree.joints.items() if joint.moves and not joint.mimic
