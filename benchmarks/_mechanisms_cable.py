@@ -1,5 +1,6 @@
 """The paper's five cases under both laws, with five seeds of the sensors' errors."""
 
+import gc
 import time
 from typing import Any
 
@@ -21,7 +22,9 @@ _IDEAL = CableSim(
 def measure() -> dict[str, Any]:
     """Counts are sums over all runs of the modified law, and the rest is the worst run's."""
     warm_up()
+    gc.freeze()  # As every node does.
     comparisons = [cases.compare(seed, time.thread_time) for seed in SEEDS]
+    gc.unfreeze()
     pairs = [pair for comparison in comparisons for pair in comparison.values()]
     steps = 1e6 * np.array([pair["modified"].step_times for pair in pairs])
     figures = cases.worst(comparisons)
@@ -38,6 +41,8 @@ def measure() -> dict[str, Any]:
         "cable_step_us": float(np.percentile(steps, 99, axis=1).max()),
         "cable_step_median_us": float(np.median(steps)),
         "cable_step_longest_us": float(steps.max()),
+        "cable_steps_over_300_us": int((steps > 300).sum()),
+        "cable_steps": steps.size,
         "cable_modified": figures,
         "cable_classical": {
             "least_swing_rad_s": min(one["swing_rad_s"] for one in classical),
