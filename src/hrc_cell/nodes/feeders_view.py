@@ -44,7 +44,7 @@ class FeedersView:
                 silent += [topic] * (self._watched_for > _PATIENCE)
             elif topic in feed.news:
                 view.show(sketch := reader.read(message.markers))
-                self._captions[name] = sketch.caption
+                self._captions[name] = sketch.caption.removeprefix(f"{name}: ")
         return silent
 
     def states(self) -> dict[str, Feeder | None]:

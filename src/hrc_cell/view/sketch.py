@@ -17,6 +17,8 @@ from hrc_cell.view.solids import solids
 
 _PIXELS, _THINNEST, _THICKEST = 400.0, 1.5, 8.0
 """Of the scene's radius, and of a line."""
+_LARGE = 0.1
+"""Of that radius, for a ball."""
 _BACKGROUND = np.array([0.1, 0.105, 0.12])
 
 
@@ -63,7 +65,8 @@ class SketchView:
             if drawn:
                 drawn.frame.remove()
             frame = self._scene.add_frame(self._new_name(), show_axes=False)
-            meshes = stage.add_solids(self._scene, frame.name, _solids(parts), both_sides=True)
+            made = _solids(parts, _LARGE * self._radius)
+            meshes = stage.add_solids(self._scene, frame.name, made, sketched=True)
             drawn = self._bodies[name] = _Drawn(parts, frame, [(m, m.opacity) for m in meshes])
         if drawn.pose is None or not np.array_equal(drawn.pose, body.world_T_body):
             drawn.pose = np.array(body.world_T_body)
@@ -90,11 +93,12 @@ class SketchView:
 
 
 @lru_cache(maxsize=512)
-def _solids(parts: tuple[Shape | MeshPart, ...]) -> list[MeshPart]:
+def _solids(parts: tuple[Shape | MeshPart, ...], large: float) -> list[MeshPart]:
     """A flat shape is given a thickness, since its triangles need a direction."""
-    return solids(
+    thick = (
         replace(part, size=tuple(max(side, 1e-6) for side in part.size))
         if isinstance(part, Shape) and part.kind != "mesh"
         else part
         for part in parts
     )
+    return solids(thick, large)

@@ -14,14 +14,14 @@ from hrc_cell.robot.triangles import CREASE
 _PLAIN = (0.7, 0.7, 0.72, 1.0)
 
 
-def solids(shapes: Iterable[Shape | MeshPart]) -> list[MeshPart]:
-    """One part for each colour, in the link's frame."""
+def solids(shapes: Iterable[Shape | MeshPart], large: float = np.inf) -> list[MeshPart]:
+    """One part for each colour, in the link's frame. A ball of a `large` radius is rounder."""
     by_colour: dict[tuple[float, ...], list[trimesh.Trimesh]] = defaultdict(list)
     for shape in shapes:
         if isinstance(shape, MeshPart):
             by_colour[shape.rgba or _PLAIN].append(_shaded(shape))
             continue
-        for mesh, rgba in _meshes(shape):
+        for mesh, rgba in _meshes(shape, large):
             by_colour[rgba or shape.rgba or _PLAIN].append(mesh.apply_transform(shape.link_T_shape))
     return [_joined(meshes, rgba) for rgba, meshes in by_colour.items()]
 
@@ -34,12 +34,14 @@ def balls(centres: Array, radii: Array, rgba: tuple[float, ...]) -> MeshPart:
     return MeshPart(vertices.reshape(-1, 3), faces.reshape(-1, 3), rgba)
 
 
-def _meshes(shape: Shape) -> Iterator[tuple[trimesh.Trimesh, tuple[float, ...] | None]]:
+def _meshes(
+    shape: Shape, large: float
+) -> Iterator[tuple[trimesh.Trimesh, tuple[float, ...] | None]]:
     if shape.kind == "mesh":
         for part in load_mesh(shape):
             yield trimesh.Trimesh(part.vertices, part.faces, process=False), part.rgba
     elif shape.kind == "sphere":
-        yield trimesh.creation.icosphere(subdivisions=2, radius=shape.size[0]), None
+        yield trimesh.creation.icosphere(4 if shape.size[0] >= large else 2, shape.size[0]), None
     else:
         if shape.kind == "box":
             mesh = trimesh.creation.box(shape.size)

@@ -46,16 +46,19 @@ def add_grid(scene: viser.SceneApi, pitch: float, squares: int, at: ArrayLike = 
 
 
 def add_solids(
-    scene: viser.SceneApi, parent: str, parts: Iterable[MeshPart], *, both_sides: bool = False
+    scene: viser.SceneApi, parent: str, parts: Iterable[MeshPart], *, sketched: bool = False
 ) -> list[viser.MeshHandle]:
-    """Below the node of that name. One that is seen through has its edges drawn."""
+    """Below the node of that name. One that is seen through has its edges drawn.
+
+    So has one that is `sketched`, to stand out from others of its colour, and it has two sides.
+    """
     handles = []
     for index, part in enumerate(parts):
         colour, alpha = as_bytes(part.rgba or GREY), (*(part.rgba or GREY), 1.0)[3]
-        if alpha < 1:
+        if (sketched or alpha < 1) and len(edges := creases(part)):
             scene.add_line_segments(
                 f"{parent}/edges_{index}",
-                creases(part),
+                edges,
                 np.multiply(colour, 0.55).astype(np.uint8),
                 thickness=1,
                 thickness_units="screen",
@@ -67,7 +70,7 @@ def add_solids(
                 part.faces,
                 color=colour,
                 opacity=alpha**2 if alpha < 1 else None,  # A fence must not tint the fields.
-                side="double" if both_sides else "front",
+                side="double" if sketched else "front",
             )
         )
     return handles
