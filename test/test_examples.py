@@ -26,12 +26,17 @@ from picking import blocks_model, content, written
 COMMANDS = commands_reference.commands()
 RUN_ELSEWHERE = {"client.md", "extending.md", "passivity.md", "running.md", "tutorial.md"}
 RUN_ELSEWHERE |= {"grasping.md", "hand.md", "puppet.md", "scenarios.md", "sweeps.md"}
+RUN_ELSEWHERE |= {"cable.md", "contact.md", "finger.md", "lean.md", "lifting.md"}
 NEED_MOVEIT = {"moveit.md"}
 NO_CELL_FILES = {
     *NEED_MOVEIT,
+    "contact.md",
     "economics.md",
+    "finger.md",
     "grasping.md",
     "hand.md",
+    "lean.md",
+    "lifting.md",
     "ros-tools.md",
     "sweeps.md",
 }

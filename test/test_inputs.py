@@ -25,8 +25,10 @@ from hrc_cell.haptics import contacts, material, registration
 from hrc_cell.haptics.track import read_track
 from hrc_cell.identify.tables import read_joint_log
 from hrc_cell.launching.params_file import ParamsFile
+from hrc_cell.mechanisms import finger
 from hrc_cell.mechanisms.hand import gestures, tables
 from hrc_cell.mechanisms.hand.hand_file import load_hand_file
+from hrc_cell.recording.motion import load_motion
 from hrc_cell.recording.reader import BAG_VERSION
 from hrc_cell.recording.storage.base import MAX_RECORD, load_yaml
 from hrc_cell.recording.storage.folder import MAX_UNPACKED
@@ -36,7 +38,9 @@ from hrc_cell.robot.packages import Packages
 from hrc_cell.robot.tree import Shape
 from hrc_cell.robot.urdf_writer import write_urdf
 from hrc_cell.settings import load_settings, validate_settings
+from hrc_cell.studies import contact, lean
 from hrc_cell.studies.economics.reading import read_worksheet
+from hrc_cell.studies.lift.lift_file import read_lift_file
 from hrc_cell.studies.scenario import document, load_scenario, log
 from hrc_cell.studies.sweep import bundle, store, study
 from hrc_cell.vision.calibration.lens_files import read_camera_info
@@ -139,6 +143,12 @@ READERS = {
     "gestures.yaml": ("Gesture model", gestures.Gestures.load),
     "postures.csv": ("The hand's tables", tables.read_postures),
     "grasp.yaml": ("Grasp file", read_grasp),
+    "lift.yaml": ("Lift file", read_lift_file),
+    "contact.yaml": ("Contact scenario", contact.load_scenario),
+    "finger.yaml": ("Finger scenario", finger.load_scenario),
+    "lean.yaml": ("Lean scenario", lean.load_scene),
+    "plan.json": ("Plan of contacts", lambda path: lean.load_plan(path, lean.load_scene("can"))),
+    "motion.npz": ("Motion", load_motion),
 }
 
 
@@ -307,6 +317,7 @@ def test_what_is_no_file_or_too_large_is_refused_as_the_manual_says(tmp_path, na
 
 
 TESTED_WITH_THEIR_WRITERS = {"Detector", "Scenario", "Sweep record", "Touch file"}
+TESTED_WITH_THEIR_WRITERS |= {"Motion", "Plan of contacts"}
 
 
 def test_the_manual_has_the_version_of_each_format(read):

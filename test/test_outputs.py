@@ -31,6 +31,7 @@ TO_A_FILE = {
     f"wire plan in.png --mm-per-px 1 {SIZES} --overlay {{}}": ".png",
     f"wire train {SIZES} --out {{}}": ".yaml",
     "vision train folder.png --out {}": ".yaml",
+    "cable workspace --cells 10 --out {}": ".png",
     "bag report in.mcap --overwrite --out {}": ".html",
 }
 

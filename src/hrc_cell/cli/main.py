@@ -21,6 +21,7 @@ from hrc_cell.cli import (
     demo_lean,
     demo_pick_place,
     demo_teleop,
+    demo_transport,
     doctor,
     export,
     force,
@@ -38,6 +39,7 @@ from hrc_cell.cli import (
     status,
     teach,
     teleop,
+    transport,
     vision,
     wire,
 )
@@ -60,6 +62,7 @@ demo.app.command()(demo_finger.finger)
 demo.app.command()(demo_contact.contact)
 demo.app.command()(demo_lean.lean)
 demo.app.command()(demo_cable.cable)
+demo.app.command()(demo_transport.transport)
 app.add_typer(demo.app, name="demo")
 app.command()(doctor.doctor)
 app.add_typer(cell.app, name="cell")
@@ -71,6 +74,7 @@ app.add_typer(teleop.app, name="teleop")
 app.add_typer(haptics.app, name="haptics")
 app.add_typer(hand.app, name="hand")
 app.add_typer(cable.app, name="cable")
+app.add_typer(transport.app, name="transport")
 app.add_typer(export.app, name="export")
 app.add_typer(safety.app, name="safety")
 app.add_typer(robot.app, name="robot")
