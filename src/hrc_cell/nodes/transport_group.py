@@ -15,6 +15,7 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from std_srvs.srv import SetBool, Trigger
 
+from hrc_cell import processes
 from hrc_cell.action import Carry
 from hrc_cell.errors import CancelledError, HrcError, RefusedError, StoppedError
 from hrc_cell.mechanisms.transport import Order, Site, state
@@ -73,6 +74,8 @@ class TransportNode(CellNode):
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(PERIOD, self._cycle, clock=steady)
         self.create_timer(_SHOWN, self._show, clock=steady)
+        processes.go_before_other_work()
+        processes.go_realtime(processes.PERMIT_PRIORITY)
 
     def wind_down(self) -> None:
         """Brake in formation, which the bases' watchdogs would not."""
@@ -132,6 +135,7 @@ class TransportNode(CellNode):
         return result
 
     def _answer(self, handle: Any) -> Any:
+        processes.leave_realtime()
         result, goal, holder = Carry.Result(), handle.request, self._link.holder
         if not self._idle.acquire(blocking=False):
             result.status, result.message = result.REFUSED, _BUSY

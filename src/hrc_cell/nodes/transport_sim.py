@@ -15,6 +15,7 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Float64, String
 
+from hrc_cell import processes
 from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.lifter import design_lifter
 from hrc_cell.mechanisms.transport import Site, state
@@ -60,6 +61,7 @@ class TransportSimNode(CellNode):
         self._truth = self.create_publisher(DiagnosticStatus, names.TRUTH, RELIABLE)
         self._cycle, self._last = 0, time.monotonic()
         self.create_timer(PERIOD, self._step, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        processes.go_realtime(processes.PERMIT_PRIORITY)
 
     def _on_drive(self, k: int, message: Any) -> None:
         twist = getattr(message, "twist", message)

@@ -47,6 +47,7 @@ class Crew:
         """Echoes of things that the cell file does not have."""
         self.kinds: list[str] = []
         """Of each route that has been driven."""
+        self._crossed = frozenset[str]()
 
     @property
     def working(self) -> list[int]:
@@ -126,7 +127,20 @@ class Crew:
         """Those stations, and the ones in which robots are, park or fetch."""
         points = np.array([*self.places.values(), *(robot.home for robot in self.settings.robots)])
         near = self.site.stations_near(points, self.radius + DOORSTEP)
-        return near | self.site.stations_near(self.settings.pickup.centre, 0.0) | set(more)
+        return (
+            near
+            | self.site.stations_near(self.settings.pickup.centre, 0.0)
+            | {*more, *self._crossed}
+        )
+
+    def open_if_needed(self, station: str) -> None:
+        """Robots may cross that station if some have no other way between home and pickup."""
+        self._crossed, pickup = frozenset(), self.settings.pickup
+        square = pickup.centre + pickup.radius * np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
+        ways = Router(self.chart(self.entered(), square)).distances(np.array(pickup.centre))
+        homes = [home[:2] for home in self.homes(self.working).values()]
+        if np.isinf(ways(np.array([*homes, *self.places.values()]))).any():
+            self._crossed = frozenset([station])
 
     def chart(self, entered: frozenset[str], payload: Array | None = None) -> Chart:
         """With the wrecks, and the strays that are not the payload's."""

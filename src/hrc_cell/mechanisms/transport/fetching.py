@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from hrc_cell.cell.polygons import Array, signed_distance
 from hrc_cell.errors import NoPathError, RefusedError
-from hrc_cell.mechanisms.lifter.design import GRAVITY
+from hrc_cell.mechanisms.lifter.design import FEWEST_ROBOTS, GRAVITY
 from hrc_cell.mechanisms.payload import (
     Load,
     Obstacles,
@@ -38,7 +38,7 @@ _CLEAR, _ON_IT, _KEPT = 0.75, 0.03, 0.7
 """The share of the platform's height from which the scanners see under the payload; m from its
 outline within which an echo is its own; the share of its weight that must stay on the plates."""
 _HEADROOM = 1.15
-"""A guessed mass is placed for as so much more, since a second placing takes long."""
+"""Robots are placed for so much more than the mass, if they can be: placing anew takes long."""
 _OVERLOOKED = 0.6
 """m of unseen outline that are worth a look on the off chance, and m between such looks."""
 _SHUNNED = 0.25
@@ -106,6 +106,11 @@ def holds(crew: Crew, sighting: Sighting, load: Load, *, weighed: bool) -> Itera
 
     around = {"restricted": settings.pickup.restricted, "unseen": sighting.unseen}
     around |= {"obstacles": chart.obstacles, "allowed": allowed}
+    beside = np.vstack(
+        [outline + back * np.array(way) for way in ((1, 0), (0, 1), (-1, 0), (0, -1))]
+    )
+    able = [np.isfinite(router.distances(at)(beside)).any() for at in places.values()]
+    around["most"] = max(sum(able), min(FEWEST_ROBOTS, len(places)))
     for attempt in range(_PLACINGS):
         fewest = attempt >= _PLACINGS // 2 or not settings.use_all
         placing = _placing(
@@ -131,20 +136,22 @@ def goals_for(crew: Crew, hold: Hold) -> dict[int, Array]:
 def _placing(
     crew: Crew, outline: Array, load: Load, around: dict[str, Any], *, weighed: bool, fewest: bool
 ) -> Placing:
-    lifter, most = crew.settings.lifter, len(crew.working)
-    load = load if weighed else Load(_HEADROOM * load.mass, load.centre, 0.0, load.centre_sigma / 3)
-    counts: Sequence[int] = range(min(crew.design.least_robots(load.mass), most), most + 1)
+    lifter, most = crew.settings.lifter, around.pop("most")
+    doubts = (load.mass_sigma, 2 * load.centre_sigma) if weighed else (0.0, load.centre_sigma / 3)
+    ample = Load(_HEADROOM * load.mass, load.centre, *doubts)
+    counts = range(min(crew.design.least_robots(ample.mass), most), most + 1)
     found, refusals = [], []
     for count in counts if fewest else counts[::-1]:
         try:
-            found.append(place(lifter, outline, load, count, trial=not weighed, **around))
+            found.append(place(lifter, outline, ample, count, trial=True, **around))
         except RefusedError as error:
             refusals.append(error)
-        if found and (not fewest or found[-1].capacity >= mass_to_hold(lifter, load)):
+        if found and (found[-1].capacity >= mass_to_hold(lifter, ample) or not (fewest or weighed)):
             return found[-1]
     if not found:
-        raise refusals[-1 if weighed else 0]
-    return max(found, key=lambda placing: placing.capacity)
+        raise refusals[0]
+    best = max(found, key=lambda placing: placing.capacity)
+    return place(lifter, outline, load, len(best.stances), **around) if weighed else best
 
 
 def tighten(crew: Crew, hold: Hold) -> None:

@@ -17,6 +17,8 @@ _SPACING, _HEADINGS, _INSIDE = 0.1, 24, 0.03
 """Places to set down are tried so many m apart, with so many headings, so many m in the station."""
 _UNLIKE, _MOST_POINTS = 0.5, 2500
 _MOST_STEPS = 4000
+_WIDER = 0.05
+"""m more than the least clearance, which a way keeps where that costs little."""
 
 
 def rooms_of(chart: Chart, body: Array, poses: Array) -> Array:
@@ -65,7 +67,7 @@ def haul(chart: Chart, body: Array, outline: Array, start: Array, goal: Array) -
     if room < TIGHTEST:
         return None
     least, screw = min(chart.settings.driving.clearance, room - 0.005), np.zeros(6)
-    if sweeps_free(chart.field, body, start, goal, least, screw):
+    if sweeps_free(chart.field, body, start, goal, least + _WIDER, screw):
         return screw[None]
     # The body's origin needs as much room as the largest disc about it that the body holds.
     core = max(-float(polygons.signed_distance(outline, [0, 0])[0]), -chart.far)
@@ -81,11 +83,17 @@ def haul(chart: Chart, body: Array, outline: Array, start: Array, goal: Array) -
 def _shortened(chart: Chart, body: Array, poses: Array, least: float) -> Array:
     """The robots stop and steer before each screw, so each goes as far as it can."""
     screws, here = [], 0
-    while here < len(poses) - 1:
+
+    def farthest(clearance: float) -> tuple[int, Array]:
         screw = np.zeros(6)
         for there in range(len(poses) - 1, here, -1):
-            if sweeps_free(chart.field, body, poses[here], poses[there], least, screw):
+            if sweeps_free(chart.field, body, poses[here], poses[there], clearance, screw):
                 break
+        return there, screw
+
+    while here < len(poses) - 1:
+        wide, tight = farthest(least + _WIDER), farthest(least)
+        roomy = wide[0] == len(poses) - 1 or (wide[0] - here - 1) > (tight[0] - here) / 2
+        here, screw = wide if roomy else tight
         screws.append(screw)
-        here = there
     return np.array(screws)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 
 from hrc_cell.cell.lifter import Lifter
-from hrc_cell.cell.polygons import Array
+from hrc_cell.cell.polygons import Array, contains
 from hrc_cell.mechanisms.lifter.design import FEWEST_ROBOTS
 from hrc_cell.mechanisms.payload import Load, Placing, guess_load, stability_margin
 from hrc_cell.mechanisms.payload.holding import best_grip, mass_to_hold
@@ -16,6 +16,8 @@ from hrc_cell.mechanisms.transport.laws import TOUCH
 
 _RIM, _LANE = 0.05, 0.1
 """m between the points that stand for the payload's rim, and for a lane."""
+_DOUBT = 0.025
+"""m by which the payload may stick out of its scanned outline."""
 
 
 @dataclass
@@ -89,12 +91,15 @@ class Hold:
         return np.column_stack([self.world(points), self.contacts[:, 2] + self.pose[2]])
 
     def body(self, radius: float, *, unloading: bool = False) -> Array:
-        """Discs that line the payload and the robots; when `unloading`, all along their lanes."""
+        """Discs that line the payload and the robots; to unload, also its inside and the lanes."""
         centres, rim = self.offsets, rim_of(self.outline, _RIM)
         if unloading:
             count = int(np.linalg.norm(self.entries - self.offsets, axis=1).max() / _LANE) + 2
             centres = np.linspace(self.entries, self.offsets, count).reshape(-1, 2)
-        radii = np.repeat([radius, 0.0], [len(centres), len(rim)])
+            axes = map(np.arange, rim.min(axis=0), rim.max(axis=0), (_LANE, _LANE))
+            grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+            rim = np.vstack([rim, grid[contains(self.outline, grid)]])
+        radii = np.repeat([radius, _DOUBT], [len(centres), len(rim)])
         return np.column_stack([np.vstack([centres, rim]), radii])
 
     def without(self, robot: int) -> Self:

@@ -21,11 +21,11 @@ _AIM, _SETTLE, _PATIENCE = 0.2, 0.25, 4.0
 """m ahead at which a robot aims to be back on its line; s of rest that end a leg; s that a leg may
 go without progress."""
 _ARRIVED, _ALIGNED, _BEHIND, _OVERRUN, _GRAZE = 0.004, 0.02, 0.2, 0.12, 0.02
-_STEERING = 0.55
+_STEERING = 0.7
 """The share of its rate at which a carrier turns on the spot, since that shifts it sideways."""
 _LANDING = 0.9
 """The share of the swing from which the platforms may take weight off the plates."""
-_ALONG, _FORCE, _SQUEEZING = 4.5, 2.5, 1.0
+_ALONG, _FORCE, _SQUEEZING = 4.0, 2.5, 1.0
 """1/s on a carrier's error along its way, and on a plate's force; s for a change of the squeeze."""
 
 
@@ -234,7 +234,8 @@ def _carry(g: Record, robots: Records, screws: Array, dt: float, allowed: float)
         error = turret - wrapped(r.theta - way + turret)  # Never round by the back.
         speed = g.rate / whole * travel
         error -= math.atan(2 * aside / _AIM) * clamped(speed / _CREEP, 1.0)
-        r.speed = speed - min(allowed * 4, 1.0) * _ALONG * ahead
+        off = ahead * math.cos(r.theta - way) + aside * math.sin(r.theta - way)
+        r.speed = speed - min(allowed * 4, 1.0) * _ALONG * off
         r.turn = g.rate / whole * screw[5] + _turning(g, error, _STEERING * max(allowed, g.rate))
         r.progress = g.travelled - (abs(error) if g.steering else 0.0) + 4 * g.segment
         aligned &= abs(error) < _ALIGNED

@@ -99,7 +99,7 @@ def in_formation(
     shares = [np.linspace(0, 1, int(whole / _SAMPLED) + 2) for whole in wholes]
     poses = np.vstack([poses_on(*pair) for pair in zip(screws, shares, strict=True)])
     gone = np.concatenate([r[7] + r[6] * some for r, some in zip(table, shares, strict=True)])
-    rim = body[body[:, 2] == 0][::3, :2]
+    rim = body[len(places) :: 3, :2]
     swept = np.array([placed(pose, np.vstack([rim, places[:, :2]])) for pose in poses])
     doors = _doors(site, -1, swept, site.settings.lifter.radius, gone)
     each = {"offset_x": places[:, 0], "offset_y": places[:, 1], "heading": places[:, 2]}

@@ -182,15 +182,17 @@ class Mission:
         crew, known, refusal = self.crew, None, RefusedError(_SLIPPED)
         for _ in range(_GRIPS):
             self.stage = "searching"
+            crew.open_if_needed(order.station)
             sighting = fetching.survey(crew, lambda outline: setattr(self, "seen", outline))
             for robot, disc in crew.wrecks.items():
-                if polygons.signed_distance(sighting.outline, disc[:2])[0] < disc[2]:
+                if polygons.signed_distance(sighting.outline, disc[:2])[0] < disc[2] + _BACK_OFF:
                     raise RefusedError(
                         f"{crew.named([robot])} is out, and too near to the payload. Take it away."
                     )
             guess = guess_load(sighting.outline, crew.settings.pickup.areal_density)
             load = known or guess._replace(mass=order.mass or guess.mass)
             self.stage = "placing"
+            crew.open_if_needed(order.station)
             hold = self.hold = self._chosen(sighting, load, order, weighed=known is not None)
             self.stage = "approaching"
             try:
