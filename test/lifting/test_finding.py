@@ -14,13 +14,18 @@ from hrc_cell.mechanisms.payload import (
     place,
     place_anew,
     weigh,
-    weight_shares,
 )
 from hrc_cell.studies.lift import cases
 
 LIFTER, NOISE = Lifter(), 0.01
 SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 ROUND = [(2, 2, 0), (-2, 2, 1), (-2, -2, 2), (2, -2, 3)]
+
+
+def weight_shares(contacts, mass, centre):
+    """The N on each of equally stiff supports."""
+    balance = np.vstack([np.ones(len(contacts)), (contacts - centre).T])
+    return np.linalg.lstsq(balance, [9.81 * mass, 0, 0], rcond=None)[0]
 
 
 def scans(scene, poses=ROUND, noise=NOISE):
@@ -134,7 +139,9 @@ def test_nothing_or_two_things_are_refused():
     assert find_payload(scans(pair), (0.7, 0), LIFTER).outline[:, 0].min() > 0.5
 
 
-@pytest.mark.parametrize("change", [{"ranges": [1.0]}, {"pose": (0, np.nan, 0)}, {"max_range": 0}])
+@pytest.mark.parametrize(
+    "change", [{"ranges": [1.0]}, {"pose": (0, np.nan, 0)}, {"max_range": 0}, {"ranges": ["far"]}]
+)
 def test_a_bad_scan(change):
     with pytest.raises(InputError):
         find_payload([scans([SQUARE])[0]._replace(**change)], (0, 0), LIFTER)
@@ -163,10 +170,8 @@ def test_the_stated_doubt_is_the_scatter_of_many_weighings():
     )
 
 
-def test_no_weight_bad_readings_and_a_centre_outside():
+def test_no_weight_and_bad_readings():
     with pytest.raises(RefusedError, match="slipped"):
         weigh(LIFTER, SQUARE, [0.1, 0, 0.2, 0])
     with pytest.raises(InputError, match="finite"):
         weigh(LIFTER, SQUARE, [10, 10, np.nan, 10])
-    with pytest.raises(RefusedError, match="tips"):
-        weight_shares(SQUARE, 1.0, (0.6, 0))

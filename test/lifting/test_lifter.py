@@ -1,6 +1,7 @@
 """The lifter's closed forms, against its geometry and against statics worked out afresh."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -127,6 +128,23 @@ def test_the_least_number_of_robots():
 def test_a_lifter_that_cannot_exist_is_refused(settings, reason):
     with pytest.raises(RefusedError, match=reason):
         design_lifter(Lifter(**settings))
+
+
+@pytest.mark.parametrize(
+    "settings", [{"landing": 0.18}, {"pivot_setback": 0.1, "mount_length": 0.17}]
+)
+def test_a_refusal_names_a_landing_that_works(settings):
+    with pytest.raises(RefusedError, match="sticks out") as refusal:
+        design_lifter(Lifter(**settings))
+    landing = float(re.search(r"set 'landing' to (\S+) m", str(refusal.value))[1])
+    assert design_lifter(Lifter(**settings | {"landing": landing})).landing == landing
+
+
+def test_a_linkage_beyond_the_papers_equation_27_never_comes_near_flat():
+    design = design_lifter(Lifter())
+    assert design.angle(0.5) > math.pi - design.end_angle
+    a, b, _, d, _ = np.array([design.linkage(share) @ [1, 1j] for share in SHARES]).T
+    assert np.sin(np.angle((d - a) / (b - a))).min() > 0.5
 
 
 @pytest.mark.parametrize("key", ["wheel_base", "track", "plate_width", "centre_ahead"])

@@ -140,6 +140,11 @@ def test_restricted_unseen_and_blocked_stretches_are_left_alone():
     assert x[y < 0].max() <= 0.4 - LIFTER.plate_width / 2
 
 
+def test_a_restricted_area_that_rounding_has_put_just_inside_a_side_still_counts():
+    placing = place(LIFTER, BOX, LIGHT, 4, restricted=[box(-0.799, -0.499, 0.799, -0.4)])
+    assert placing.contacts[:, 1].min() > -0.4
+
+
 @pytest.mark.parametrize(("half", "enters"), [(0.3, True), (0.2, False)])
 def test_a_robot_enters_a_hollow_only_if_it_fits(half, enters):
     channel = [

@@ -7,7 +7,8 @@ import pytest
 
 from hrc_cell.cli.main import main
 from hrc_cell.grasping.grasp import MOST_CONTACTS
-from hrc_cell.studies.lift.lift_file import MOST_ROBOTS
+from hrc_cell.studies.lift.lift_file import MOST_ROBOTS, LiftFile
+from hrc_cell.studies.lift.planning import plan_lift
 from pages import blocks
 
 BOX = "outline: [[0, 0], [1.2, 0], [1.2, 0.8], [0, 0.8]]"
@@ -42,11 +43,36 @@ def test_starting_from_the_papers_example(hrc, tmp_path):
     assert (tmp_path / result["report"]).read_text().count("<img") == 2
 
 
-def test_the_concave_example_says_who_moves_after_a_failure(hrc):
-    status, said, _ = hrc("frame")
-    assert status == 0
-    assert "6 robots hold" in said
-    assert "must move" in said
+def test_the_concave_example_says_who_moves_where_after_a_failure(hrc, tmp_path):
+    status, result, said = hrc("frame", "--json")
+    assert (status, "Warning" in said) == (0, False)
+    before = {one["robot"]: one["stand"] for one in result["placing"]["robots"]}
+    page = (tmp_path / result["report"]).read_text()
+    mended = [failure for failure in result["placing"]["failures"] if "moved" in failure]
+    assert len(mended) >= 5
+    for failure in mended:
+        after = {one["robot"]: one["stand"] for one in failure["robots"]}
+        assert before.keys() - after.keys() == {failure["robot"]}
+        assert failure["moved"] == [n for n in after if after[n] != pytest.approx(before[n])]
+        assert all(f"{n} to ({after[n][0]:z.3f} m" in page for n in failure["moved"])
+
+
+def test_a_restricted_area_that_touches_no_side_is_pointed_out(hrc):
+    areas = "[[[0, -1], [0.3, -1], [0.3, 0.1]], [[0.4, 0.1], [0.8, 0.1], [0.8, 0.3]]]"
+    text = f"version: 1\npayload: {{mass: 5, mass_sigma: 1, {BOX}, restricted: {areas}}}"
+    status, table, said = hrc("a.yaml", text=text)
+    assert (status, said.count("Warning")) == (0, 1)
+    assert "Restricted area 2 touches no side" in said
+    assert "3 for 5 kg and 3 kg of doubt" in table
+    assert "If it fails" in table
+
+
+@pytest.mark.parametrize(
+    ("mass", "reason"), [(300, "68 robots, and at most 16"), (50, "12 to 16 robots. With 12, room")]
+)
+def test_no_number_of_robots_will_do(mass, reason):
+    payload = {"mass": mass, "outline": [[0, 0], [1.2, 0], [1.2, 0.8], [0, 0.8]]}
+    assert reason in plan_lift(LiftFile(version=1, payload=payload)).layout.refusal
 
 
 def test_more_robots_are_taken_than_the_mass_alone_needs(hrc):

@@ -51,7 +51,7 @@ def lift(
 
     from hrc_cell.studies.lift.drawing import drawing
     from hrc_cell.studies.lift.page import summary, write_report
-    from hrc_cell.studies.lift.planning import document, plan_lift
+    from hrc_cell.studies.lift.planning import document, plan_lift, warnings_of
 
     plan = plan_lift(given, seed)
     out = out or new_file(RUNS, f"lift_{path.stem[:50]}", ".html", b"")
@@ -65,6 +65,8 @@ def lift(
         print_json(document(plan) | written | failure)
     else:
         typer.echo("\n".join(summary(plan)))
+    for warning in warnings_of(plan):
+        say(f"Warning: {warning}")
     say(f"Report: {out}" + (f"\nDrawing: {plot}" if plot else ""))
     if refusal:
         say(f"hrc: {refusal}")

@@ -6,6 +6,7 @@ edge, to P2 on the platform. The bars AB and DC turn about the fixed pivots A an
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -167,6 +168,23 @@ def landing_range(lifter: Lifter) -> tuple[float, float]:
 def design_lifter(lifter: Lifter) -> LifterDesign:
     """Raises `RefusedError`, with the reason, if no such lifter can exist."""
     landing = _landing(lifter)
+    try:
+        return _design(lifter, landing)
+    except RefusedError as error:
+        if (other := _landing_that_works(lifter, landing)) is None:
+            raise
+        raise RefusedError(f"{error} Or set 'landing' to {other:g} m.") from error
+
+
+def _landing_that_works(lifter: Lifter, near: float) -> float | None:
+    landings = np.linspace(*landing_range(lifter), 41)[1:-1].round(4)
+    for landing in landings[np.argsort(np.abs(landings - near))].tolist():
+        with suppress(RefusedError):
+            return _design(lifter, landing).landing
+    return None
+
+
+def _design(lifter: Lifter, landing: float) -> LifterDesign:
     run, above, height = landing + lifter.clearance_ahead, lifter.clearance_above, lifter.height
     sine, chord = math.sin(lifter.start_angle), run**2 + above**2
     # n r^2 + m r + p = 0: the paper's equation 18 swaps m and n, and has lost p's sign.
@@ -203,7 +221,7 @@ def _landing(lifter: Lifter) -> float:
     why = f"a load of {load:.3g} kg tips the robot" if load < math.inf else "the mount has no room"
     raise RefusedError(
         f"with a 'landing' of {landing:g} m, {why}. "
-        f"Choose one from {least:.4f} to {most:.4f} m, or leave it out."
+        f"It must be between {least:.4f} and {most:.4f} m, or left out."
     )
 
 
@@ -223,5 +241,5 @@ def _check_linkage(design: LifterDesign) -> None:
     if (out := -design.linkage(1.0)[2, 0] - lifter.radius) > _ROUNDING:
         raise RefusedError(
             f"the folded linkage, with bars of {design.bar:.3f} m, sticks out {out:.3f} m behind "
-            "the body. Lower 'height', 'start_angle' or 'clearance_above', or widen 'radius'."
+            "the body. Lower 'pivot_setback', 'pivot_spacing', 'clearance_above' or 'start_angle'."
         )

@@ -4,7 +4,7 @@ from hrc_cell.mechanisms.payload.finding import Sighting, find_payload
 from hrc_cell.mechanisms.payload.holding import liftable_mass, stability_margin
 from hrc_cell.mechanisms.payload.placing import Placing, place, place_anew, warm_up
 from hrc_cell.mechanisms.payload.terms import Load, Obstacles, Scan, Stance
-from hrc_cell.mechanisms.payload.weighing import guess_load, weigh, weight_shares
+from hrc_cell.mechanisms.payload.weighing import guess_load, weigh
 
 __all__ = [
     "Load",
@@ -21,5 +21,4 @@ __all__ = [
     "stability_margin",
     "warm_up",
     "weigh",
-    "weight_shares",
 ]

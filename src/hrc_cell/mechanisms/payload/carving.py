@@ -99,8 +99,11 @@ def _read(scan: Scan, near: Array, half: float, noise: float) -> tuple[Array, Ar
     """The sensor's place, the polygon that it saw to be free, and its echoes."""
     *place, heading = vector("A scan's pose", scan.pose, 3)
     sensor, limit = np.array(place), positive("A scan's max_range", scan.max_range)
-    angles, ranges = rows("A scan's angles", np.reshape(scan.angles, (-1, 1)), 1)[:, 0], scan.ranges
-    ranges = np.asarray(ranges, float)
+    angles = rows("A scan's angles", np.reshape(scan.angles, (-1, 1)), 1)[:, 0]
+    try:
+        ranges = np.asarray(scan.ranges, float)
+    except (TypeError, ValueError) as error:
+        raise InputError("A scan's ranges must be numbers.") from error
     if ranges.shape != angles.shape or not 2 <= len(angles) <= MOST_BEAMS:
         raise InputError(f"A scan has 2 to {MOST_BEAMS} angles, and a range for each.")
     told = ranges > 0

@@ -16,6 +16,8 @@ SITES = 240
 """About so many are tried round an outline."""
 _BULGE, _FALL = 0.002, math.tan(math.radians(10))
 """At a plate's ends, the side may stand this many m proud of it, or fall away at this slope."""
+KEEP_OFF = 0.005
+"""m from a plate to a restricted area. One drawn along a side may miss it by a rounding error."""
 _ROUNDING = 1e-9
 Mask = NDArray[np.bool_]
 Allowed = Callable[[Array, Array], Mask]
@@ -80,7 +82,7 @@ class Surroundings(NamedTuple):
         if self.allowed and not standing:
             blocked |= ~self.allowed(sites.contacts, sites.normals)
         return {
-            "is restricted": _near(plates, self.restricted, _ROUNDING),
+            "is restricted": _near(plates, self.restricted, KEEP_OFF),
             "has not been seen": np.asarray((gaps(plates, unseen) < lifter.gap).any(axis=1)),
             "is blocked by obstacles": blocked | _near(lanes, self.obstacles.polygons, room),
         }
@@ -127,6 +129,11 @@ def spread(outline: Array, plate_width: float, count: int = SITES) -> Array:
     return np.concatenate(along)
 
 
+def touches(outline: ArrayLike, area: ArrayLike) -> bool:
+    """Whether a restricted area is near enough to any side to keep a plate off it."""
+    return bool(_near(np.hstack(edges(outline)), [area], KEEP_OFF).any())
+
+
 def _lengths(outline: Array) -> tuple[Array, Array]:
     start, end = edges(outline)
     lengths = np.linalg.norm(end - start, axis=1)
@@ -147,9 +154,8 @@ def _near(segments: Array, polygons: Sequence[ArrayLike], distance: float) -> Ma
     low, high = ends.min(axis=0, initial=np.inf), ends.max(axis=0, initial=-np.inf)
     for polygon in polygons:
         corners = rows("A polygon", polygon, 2)
-        if (corners < low - distance).all(axis=0).any() or (corners > high + distance).all(
-            axis=0
-        ).any():
+        below, above = corners < low - distance, corners > high + distance
+        if (below.all(axis=0) | above.all(axis=0)).any():
             continue
         near |= gaps(segments, np.hstack(edges(corners))).min(axis=1) < distance
         near |= contains(corners, segments[:, :2])

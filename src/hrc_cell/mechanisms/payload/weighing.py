@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hrc_cell.cell.lifter import Lifter
-from hrc_cell.cell.polygons import Array, edges
+from hrc_cell.cell.polygons import edges
 from hrc_cell.errors import InputError, RefusedError
 from hrc_cell.mechanisms.lifter.design import GRAVITY
 from hrc_cell.mechanisms.payload.terms import SIGMAS, Load, checked_outline, rows
-from hrc_cell.passivity.checks import positive, vector
+from hrc_cell.passivity.checks import positive
 
 _MASS_DOUBT, _CENTRE_DOUBT = 0.5, 0.15
 """Assumed of a guess: shares of its mass, and of its radius of gyration."""
@@ -59,20 +59,3 @@ def weigh(
         forces @ forces / weight**2
     )
     return Load(weight / GRAVITY, centre, doubt / GRAVITY, math.sqrt(spread))
-
-
-def weight_shares(contacts: ArrayLike, mass: float, centre: ArrayLike) -> Array:
-    """The N on each of equally stiff supports under a rigid payload. None of them pulls.
-
-    Raises `RefusedError` if the centre is outside them.
-    """
-    from scipy.optimize import nnls
-
-    levers = rows("The contacts", contacts, 2) - vector("centre", centre, 2)
-    balance = np.vstack([np.ones(len(levers)), levers.T])
-    # The least sum of squares among the shares that balance: the balance is weighted far above it.
-    system = np.vstack([1e5 * balance, np.eye(len(levers))])
-    shares = nnls(system, 1e5 * np.eye(len(system))[0], maxiter=1000)[0]
-    if np.abs(balance @ shares - [1, 0, 0]).max() > 1e-5:
-        raise RefusedError("the payload tips: its centre of mass is outside its supports.")
-    return np.asarray(positive("mass", mass) * GRAVITY * shares)

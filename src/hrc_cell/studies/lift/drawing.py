@@ -24,6 +24,7 @@ def lifter_figure(design: LifterDesign) -> Figure:
     side, above = figure.subplots(1, 2, width_ratios=(3, 2))
     _side(side, design)
     _above(above, design)
+    figure.draw_without_rendering()  # Equal scales change the ticks, after the layout made room.
     return figure
 
 
@@ -42,7 +43,7 @@ def drawing(plan: Plan) -> bytes:
     _above(figure.add_subplot(grid[0, 1]), plan.design)
     if plan.layout:
         _payload(figure.add_subplot(grid[1, :]), plan)
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    figure.savefig(picture := io.BytesIO(), format="png", dpi=110, bbox_inches="tight")
     return picture.getvalue()
 
 
@@ -85,6 +86,7 @@ def _above(plot: Axes, design: LifterDesign) -> None:
     plot.plot(turns.real, turns.imag, color=_ORANGE, label="Landing, as the turret turns")
     plot.plot(1000 * lifter.centre_ahead, 0, "x", color="black", label="Centre of mass")
     plot.set(title="Against tipping", xlabel="ahead of the axle (mm)", ylabel="left (mm)")
+    plot.locator_params(nbins=5)
     _finish(plot, columns=2)
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from hrc_cell.mechanisms.lifter.design import landing_range
 from hrc_cell.mechanisms.payload import Placing
 from hrc_cell.mechanisms.payload.holding import mass_to_hold
+from hrc_cell.mechanisms.payload.terms import SIGMAS
 from hrc_cell.recording.report.study import Headline, Part, write_study
 from hrc_cell.studies.lift.drawing import lifter_figure, placing_figure
-from hrc_cell.studies.lift.planning import Layout, Plan, movers
+from hrc_cell.studies.lift.planning import Layout, Plan, movers, warnings_of
 
 _LEAD = (
     "Worked out for rigid bodies at rest on a level floor, with the friction that the file states. "
@@ -20,6 +21,11 @@ _CAPACITY = (
     "its castor and takes weight off its driven wheels, which the ideal capacity leaves out."
 )
 _STANCES = ("Robot", "x (m)", "y (m)", "Heading (deg)", "Squeeze (N)", "Shear (N)", "If it fails")
+_FAILURES = ("Fails", "Stability margin (m)", "Holds (kg)", "New places (x, y, heading)")
+_A_FAILURE = (
+    "A robot that fails is taken to stay at its place, in the others' way, with the payload on the "
+    "floor. The others then need a new squeeze, which --json gives."
+)
 
 
 def summary(plan: Plan) -> Iterator[str]:
@@ -54,25 +60,26 @@ def write_report(path: Path, plan: Plan, name: str) -> None:
         Part("The lifter", _CAPACITY, [lifter_figure(design)], (("", ""), _facts(plan))),
         Part(
             "The closed form against the geometry",
-            "The bar length is found again by a root search, and the rest by moving the linkage.",
+            "Each is found again: by a root search, a minimisation, or moving the linkage.",
             table=(("", "Unit", "Closed form", "Numerical", "Agrees"), checks),
         ),
     ]
     if plan.least_robots:
-        figures.append(Headline("Robots", plan.least_robots, detail="at least, by mass alone"))
+        figures.append(Headline("Least robots", plan.least_robots, detail="by mass alone"))
     if layout and (placing := layout.placing):
         detail = f"with {len(placing.stances)} robots"
         figures.append(Headline("Stability margin", placing.margin, "m", detail))
-        text = (
-            "Each robot's centre and heading, with its plate on the floor and touching. A robot "
-            "that fails is taken to stay there, in the others' way, with the payload on the floor."
-        )
+        text = "Each robot's centre and heading, with its plate on the floor and touching."
         table = _STANCES, _stances(layout, placing)
         parts.insert(1, Part("The placing", text, [placing_figure(plan)], table))
+        failures = [_failure(number, one) for number, one in enumerate(layout.failures, 1)]
+        parts.insert(2, Part("If a robot fails", _A_FAILURE, table=(_FAILURES, failures)))
     elif layout:
         parts.insert(1, Part("The placing", pictures=[placing_figure(plan)]))
     warnings = [f"Refused: {layout.refusal}"] if layout and layout.refusal else []
-    write_study(path, f"Lifting: {name}", _LEAD, figures, parts, warnings=warnings)
+    write_study(
+        path, f"Lifting: {name}", _LEAD, figures, parts, warnings=warnings + warnings_of(plan)
+    )
 
 
 def _facts(plan: Plan) -> list[tuple[str, str]]:
@@ -80,17 +87,15 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
     (least, most), (a, d) = landing_range(lifter), design.pivots
     limit = "its wheels slip" if design.traction <= design.rearing else "it rears up"
     behind = design.tipping_load(math.pi)
-    turned = f"; {behind:.3g} kg tips it, turned right back" if behind < math.inf else ""
+    turned = f"; turned right back, {behind:.3g} kg does" if behind < math.inf else ""
     swing = f"{math.degrees(lifter.start_angle):.1f} to {math.degrees(design.end_angle):.1f} deg"
     worst = max(abs(check.closed_form - check.numerical) for check in plan.checks)
+    bounds = f"tipping and the mount allow {_mm(least)} to {_mm(most)}"
     facts = [
         ("Capacity", f"{design.capacity:.3g} kg a robot (ideal: {design.ideal_capacity:.3g} kg)"),
         ("Push", f"{design.push:.3g} N, before {limit}"),
-        (
-            "Landing",
-            f"{_mm(design.landing)} mm behind the front ({_mm(least)} to {_mm(most)} would do)",
-        ),
-        ("Tipping", f"under no load with the turret within 90 deg of ahead{turned}"),
+        ("Landing", f"{_mm(design.landing)} mm behind the front ({bounds})"),
+        ("Tipping", f"no load tips it with the turret within 90 deg of ahead{turned}"),
         ("Bars", f"{_mm(design.bar)} mm, from {swing}; the drive needs {design.torque:.3g} N m"),
         ("Pivots", f"A ({_mm(*a)}), D ({_mm(*d)}) mm ahead of the axle and above the floor"),
         (
@@ -101,12 +106,16 @@ def _facts(plan: Plan) -> list[tuple[str, str]]:
         ("Numerical check", f"{len(plan.checks)} quantities agree within {worst:.0e} m or rad"),
     ]
     if plan.payload:
-        least_robots = f"{plan.least_robots} for {plan.payload.mass:g} kg, by mass alone"
+        doubt = SIGMAS * plan.payload.mass_sigma
+        mass = f"{plan.payload.mass:g} kg" + (f" and {doubt:g} kg of doubt" if doubt else "")
+        least_robots = f"{plan.least_robots} for {mass}, by mass alone"
         facts.append(("Least robots", f"{least_robots} (safety factor {lifter.safety_factor:g})"))
     if plan.layout and (placing := plan.layout.placing):
         needed = mass_to_hold(lifter, plan.layout.load)
         held = f"hold {placing.capacity:.3g} kg in force closure, and {needed:.3g} kg is needed"
         facts.append(("Placing", f"{len(placing.stances)} robots {held}"))
+        share = math.ceil(100 * needed / placing.capacity)
+        facts.append(("Squeeze", f"{share} % of each robot's squeeze and shear holds that much"))
         facts.append(("Stability margin", f"{placing.margin:.3f} m"))
     return facts
 
@@ -129,6 +138,18 @@ def _after(number: int, failure: Placing | str) -> str:
         return "no placing for the rest"
     who = ", ".join(map(str, movers(number, failure)))
     return f"{who} must move" if who else "the rest stay"
+
+
+def _failure(number: int, failure: Placing | str) -> tuple[str, ...]:
+    if isinstance(failure, str):
+        return str(number), "", "", f"Refused: {failure}"
+    stances = (failure.stances[index] for index in failure.moved)
+    places = "; ".join(
+        f"{who} to ({one.stand[0]:z.3f} m, {one.stand[1]:z.3f} m, "
+        f"{math.degrees(one.heading):z.1f} deg)"
+        for who, one in zip(movers(number, failure), stances, strict=True)
+    )
+    return str(number), f"{failure.margin:.3f}", f"{failure.capacity:.3g}", places or "None needed"
 
 
 def _mm(*lengths: float) -> str:

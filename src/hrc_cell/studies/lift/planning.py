@@ -1,6 +1,7 @@
 """All that follows from a lift file, and that as plain data."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from hrc_cell.mechanisms.lifter.checking import Check, check_design
 from hrc_cell.mechanisms.lifter.design import landing_range
 from hrc_cell.mechanisms.payload import Load, Obstacles, Placing, guess_load, place, place_anew
 from hrc_cell.mechanisms.payload.holding import mass_to_hold
+from hrc_cell.mechanisms.payload.sites import touches
 from hrc_cell.mechanisms.payload.terms import SIGMAS
 from hrc_cell.studies.lift.lift_file import MOST_ROBOTS, LiftFile, Payload
 
@@ -60,19 +62,15 @@ def _layout(lifter: Lifter, payload: Payload, least: int, seed: int) -> Layout |
     centre = np.array(payload.centre) if payload.centre else guess_load(outline).centre
     load = Load(payload.mass, centre, payload.mass_sigma, payload.centre_sigma)
     around: dict[str, Any] = {"restricted": payload.restricted, "seed": seed}
-    obstacles, first = Obstacles(payload.obstacles), payload.robots or min(least, MOST_ROBOTS)
-    placing, refusal = None, ""
+    obstacles = Obstacles(payload.obstacles)
     try:
-        placing = place(lifter, outline, load, first, obstacles=obstacles, **around)
+        placing = _fewest(
+            lambda count: place(lifter, outline, load, count, obstacles=obstacles, **around),
+            least,
+            payload.robots,
+        )
     except RefusedError as error:
-        refusal = str(error)
-    more = () if payload.robots else range(first + 1, MOST_ROBOTS + 1)
-    for count in more:
-        with suppress(RefusedError):
-            placing = placing or place(lifter, outline, load, count, obstacles=obstacles, **around)
-    if placing is None:
-        nor = f" Nor was a placing found for more robots, up to {MOST_ROBOTS}." if more else ""
-        return Layout(load, None, refusal + nor, [])
+        return Layout(load, None, str(error), [])
 
     failures: list[Placing | str] = []
     for dead in placing.stances:
@@ -85,9 +83,45 @@ def _layout(lifter: Lifter, payload: Payload, least: int, seed: int) -> Layout |
     return Layout(load, placing, "", failures)
 
 
+def _fewest(placed: Callable[[int], Placing], least: int, asked: int | None) -> Placing:
+    """With the `asked` number of robots, or else the fewest from `least` up."""
+    if least > MOST_ROBOTS:
+        raise RefusedError(
+            f"the payload takes at least {least} robots, and at most {MOST_ROBOTS} can be placed. "
+            "Use heavier robots, or more friction."
+        )
+    try:
+        return placed(asked or least)
+    except RefusedError as error:
+        if asked or least == MOST_ROBOTS:
+            raise
+        for count in range(least + 1, MOST_ROBOTS + 1):
+            with suppress(RefusedError):
+                return placed(count)
+        raise RefusedError(
+            f"no placing was found for {least} to {MOST_ROBOTS} robots. With {least}, {error}"
+        ) from error
+
+
+def warnings_of(plan: Plan) -> list[str]:
+    """What the file says to no effect."""
+    if not (plan.payload and plan.payload.outline):
+        return []
+    return [
+        f"Restricted area {number} touches no side of the payload, so it keeps no plate off."
+        for number, area in enumerate(plan.payload.restricted, 1)
+        if not touches(plan.payload.outline, area)
+    ]
+
+
+def numbers(placing: Placing, failed: int | None = None) -> list[int]:
+    """Of its robots, from 1. They keep their numbers after one has `failed`."""
+    return [n for n in range(1, len(placing.stances) + 2) if n != failed][: len(placing.stances)]
+
+
 def movers(failed: int, placing: Placing) -> list[int]:
-    """Who moves after that robot has failed. These, and `failed`, count from 1 among all."""
-    return [index + 1 + (index + 1 >= failed) for index in placing.moved]
+    """The numbers of those who move after that robot has failed."""
+    return [numbers(placing, failed)[index] for index in placing.moved]
 
 
 def document(plan: Plan) -> dict[str, Any]:
@@ -115,27 +149,36 @@ def document(plan: Plan) -> dict[str, Any]:
         },
         "checks": [check._asdict() | {"agrees": check.agrees} for check in plan.checks],
         "least_robots": plan.least_robots,
+        "warnings": warnings_of(plan),
         "placing": _placing(design, layout, layout.placing) if layout and layout.placing else None,
     }
 
 
 def _placing(design: LifterDesign, layout: Layout, placing: Placing) -> dict[str, Any]:
-    forces = zip(placing.stances, placing.squeeze.tolist(), placing.shear.tolist(), strict=True)
     return {
         "centre": layout.load.centre.tolist(),
-        "margin": placing.margin,
-        "capacity": placing.capacity,
         "capacity_needed": mass_to_hold(design.lifter, layout.load),
-        "closure": placing.closure,
-        "robots": [
-            {name: point.tolist() for name, point in stance._asdict().items()}
-            | {"heading": stance.heading, "squeeze": squeeze, "shear": shear}
-            for stance, squeeze, shear in forces
-        ],
+        **_hold(placing),
         "failures": [
             {"robot": number, "refused": one}
             if isinstance(one, str)
-            else {"robot": number, "moved": movers(number, one), "margin": one.margin}
+            else {"robot": number, "moved": movers(number, one), **_hold(one, number)}
             for number, one in enumerate(layout.failures, 1)
+        ],
+    }
+
+
+def _hold(placing: Placing, failed: int | None = None) -> dict[str, Any]:
+    forces = placing.squeeze.tolist(), placing.shear.tolist()
+    each = zip(numbers(placing, failed), placing.stances, *forces, strict=True)
+    return {
+        "margin": placing.margin,
+        "capacity": placing.capacity,
+        "closure": placing.closure,
+        "robots": [
+            {"robot": number}
+            | {name: point.tolist() for name, point in stance._asdict().items()}
+            | {"heading": stance.heading, "squeeze": squeeze, "shear": shear}
+            for number, stance, squeeze, shear in each
         ],
     }
