@@ -24,7 +24,7 @@ def status(
 ) -> None:
     """Say why the arm stands still, who commands it, and what to do next.
 
-    It only listens. The exit status is 1 if the safety node or the controller is silent.
+    It only listens. The exit status is 1 if the safety node, a controller or a feeder is silent.
     """
     from hrc_cell.launching.plan import checked_namespace
     from hrc_cell.nodes.client import CellClient
@@ -47,8 +47,10 @@ def _result(found: "Survey", namespace: str) -> dict[str, Any]:
     from hrc_cell.view.status import explain
 
     option = "" if namespace == "/" else f" --namespace {namespace}"
-    state, title, why, then = explain(found.safety, found.arms, f"run 'hrc safety reset{option}'")
+    reset = f"run 'hrc safety reset{option}'"
+    state, title, why, then = explain(found.safety, found.arms, reset, found.feeders)
     heard = {"safety": found.safety, "controller": found.arms and all(found.arms.values())}
+    heard |= {name: bool(feeder) for name, feeder in found.feeders.items()}
     if not (found.safety or found.arms):
         domain = os.environ.get("ROS_DOMAIN_ID") or "0"
         why = f"No cell is heard in the namespace {namespace} with ROS_DOMAIN_ID={domain}."
@@ -68,20 +70,23 @@ def _result(found: "Survey", namespace: str) -> dict[str, Any]:
             name: arm and arm._asdict() | {"senders": found.senders[name]}
             for name, arm in found.arms.items()
         },
+        "feeders": {name: one and one._asdict() for name, one in found.feeders.items()},
         "other_cells": found.other_cells,
         "played": found.played,
     }
 
 
 def _text(found: "Survey", result: dict[str, Any]) -> str:
-    from hrc_cell.view.status import activity
+    from hrc_cell.view.status import activity, feeding
 
     rows = [("State", result["title"]), ("Why", result["why"])]
     if found.safety and found.safety.closed_stations:
-        rows.append(("Occupied", printable(", ".join(found.safety.closed_stations))))
+        label = "Closed to arms" if found.feeders else "Occupied"
+        rows.append((label, printable(", ".join(found.safety.closed_stations))))
     for name, arm in found.arms.items():
         senders = ", ".join(found.senders[name])
         rows.append((name, activity(arm) + (f" (connected: {senders})" if senders else "")))
+    rows += [(name, feeding(feeder)) for name, feeder in found.feeders.items()]
     rows.append(("Next", result["next"]))
     width = 2 + max(len(label) for label, _ in rows)
     return "\n".join(f"{label + ':':<{width}}{text}" for label, text in rows)

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from hrc_cell.cell.feeders import FEEDERS
+from hrc_cell.msg import Heartbeat
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.feed import Feed
-from hrc_cell.view.status import Arm, Safety
+from hrc_cell.view.status import Arm, Feeder, Safety
 
 _TARGETS = ("pose", "twist", "wrench")
 _DISCOVERY = 1.5
@@ -24,6 +26,7 @@ class Survey(NamedTuple):
     """The namespaces of the other cells in this ROS domain."""
     played: bool
     """One process speaks for the safety node and the controller, as a bag's player does."""
+    feeders: dict[str, Feeder | None]
 
 
 def survey(client: CellClient, timeout: float) -> Survey:
@@ -40,11 +43,20 @@ def survey(client: CellClient, timeout: float) -> Survey:
             and node.count_publishers(topic)
         ]
 
+    def feeders() -> dict[str, Feeder | None]:
+        permitted = offered("Permit", "/permit")
+        names = [n for n in FEEDERS if f"{here}/{n}" in permitted and n not in feed.arms]
+        for name in names:
+            feed.watch(Heartbeat, f"{name}/heartbeat")
+        beats = {name: feed.fresh(f"{name}/heartbeat") for name in names}
+        return {name: b and Feeder(b.latched, b.moving, b.reason) for name, b in beats.items()}
+
     def heard() -> bool:
         arms = [name.rpartition("/") for name in offered("ArmStatus", "/status")]
         feed.watch_arms(name for namespace, _, name in arms if namespace == here)
         feed.poll()
-        return bool(feed.safety() and feed.arms and all(feed.arm_states().values()))
+        robots = [*feed.arm_states().values(), *feeders().values()]
+        return bool(feed.safety() and feed.arms and all(robots))
 
     def senders(source: str) -> list[str]:
         arm, _, way = source.rpartition("/")
@@ -68,4 +80,5 @@ def survey(client: CellClient, timeout: float) -> Survey:
         {name: senders(arm.source) if arm and arm.source else [] for name, arm in arms.items()},
         sorted(name or "/" for name in offered("SafetyState", "/safety/state") if name != here),
         any(processes("safety/state") & processes(f"{name}/status") for name in arms),
+        feeders(),
     )

@@ -55,7 +55,8 @@ def check_cell(cell: Cell) -> Report:
     floor = Floor(settings, reach)
     measured = spacings(cell, floor, reach)
     open_ways = list(ways.way_round(floor))
-    problems = open_ways + [too_close(spacing) for spacing in measured if spacing.too_close]
+    fed = bool(settings.feeders)
+    problems = open_ways + [too_close(one, feeders=fed) for one in measured if one.too_close]
     if not problems:  # Either of those would be found again, as a hand that gets in.
         problems += ways.reach_in(floor)
     if not open_ways:

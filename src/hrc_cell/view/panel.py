@@ -126,7 +126,7 @@ class Panel:
         silent: Sequence[str],
     ) -> None:
         """`silent` names the topics whose data is stale."""
-        explanation = explain(safety, arms, "press Reset")
+        explanation = explain(safety, arms, "press Reset", feeders)
         if self._replay:
             explanation = explanation._replace(next="Nothing: this is a replay.")
         self._state.content = cards.state_card(explanation)

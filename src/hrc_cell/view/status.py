@@ -1,6 +1,6 @@
 """In words: why the arm stands still, who commands it, and what to do next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from hrc_cell.safety.real_arm import FIRST_RUN
@@ -69,10 +69,14 @@ class Explanation(NamedTuple):
     next: str
 
 
-def explain(safety: Safety | None, arms: Mapping[str, Arm | None], reset: str) -> Explanation:
+def explain(
+    safety: Safety | None, arms: Mapping[str, Arm | None], reset: str, feeders: Iterable[str] = ()
+) -> Explanation:
     """None stands for a node that is silent. `reset` says how the reader resets the cell."""
     state = printable(safety.state) if safety else UNKNOWN
     why, then = _why_and_next(safety, arms, reset)
+    if state in ("monitored_stop", "hand_guiding"):
+        then += "".join(f" If {name} has a goal, it then goes on by itself." for name in feeders)
     first_run = safety and safety.reason == FIRST_RUN
     title = "Reduced speed" if first_run else _TITLES.get(state, state)
     return Explanation(state, title, printable(why), then)

@@ -15,7 +15,7 @@ from hrc_cell.recording import kinds
 from hrc_cell.recording.reader import Bag
 from hrc_cell.recording.report.page import page
 from hrc_cell.recording.report.pick_place import Sorting
-from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Wrench
+from hrc_cell.recording.report.sensors import Joints, Scans, ToolSpeed, Winches, Wrench
 from hrc_cell.recording.report.servo import ServoSteps
 from hrc_cell.recording.report.sheet import Figure, Reader, Sheet
 from hrc_cell.recording.report.teleop import TeleopSide
@@ -98,6 +98,8 @@ def _readers(bag: Bag, extent: Survey, sheet: Sheet) -> dict[str, Reader]:
             readers[topic] = states(sheet, topic, faults[_cell_of(topic)])
         elif kind == kinds.POSE and topic.removesuffix("pose") in arms:
             readers[topic] = ToolSpeed(sheet, topic)
+        elif kind == kinds.JOINT_STATE and topic.endswith(("/cable/winches", "/cable/tensions")):
+            readers[topic] = Winches(sheet, topic)
         elif topic.endswith(ANNOTATED):
             readers[topic] = Looks(sheet, topic)
         elif kind in _READERS and topic not in doubled and not topic.endswith("safety/steps"):

@@ -38,6 +38,23 @@ class Joints(Reader):
         self.sheet.peak_figure(self._charts["velocity"], "peak_joint_speed", "Peak joint speed")
 
 
+class Winches(Reader):
+    """The cable robot's, whose JointState has metres and newtons, and the brakes as a joint."""
+
+    def __init__(self, sheet: Sheet, topic: str) -> None:
+        super().__init__(sheet, topic)
+        self._lengths = self.chart(Section.MOTION, "Cable lengths", "m")
+        self._tensions = self.chart(Section.FORCE, "Cable tensions", "N")
+
+    def take(self, time: float, _received: int, message: Any) -> None:
+        """The brakes are left out."""
+        values = zip(message.name, message.position.tolist(), message.effort.tolist(), strict=False)
+        for name, length, tension in values:
+            if name != "brakes":
+                self.sheet.add(self._lengths, name, time, length)
+                self.sheet.add(self._tensions, name, time, tension)
+
+
 class Wrench(Reader):
     """In the frame that the messages give."""
 

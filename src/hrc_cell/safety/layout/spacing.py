@@ -43,18 +43,20 @@ def spacings(cell: Cell, floor: Floor, reach: Reach) -> list[Spacing]:
     return list(found.values())
 
 
-def too_close(spacing: Spacing) -> Problem:
-    """The problem of a device that fails."""
+def too_close(spacing: Spacing, *, feeders: bool = False) -> Problem:
+    """The problem of a device that fails, in a cell with or without `feeders`."""
     where = spacing.ends[0] if spacing.ends else np.zeros(2)
     name = spacing.name if spacing.kind == "curtain" else f"the edge of {spacing.name}"
-    reach = f"the arm's reach in {spacing.station}" if spacing.station else "the arm's reach"
+    reach = "the arm's reach or a feeder's floor" if feeders else "the arm's reach"
+    reach += f" in {spacing.station}" if spacing.station else ""
+    how = "of the robot that takes longest" if feeders else "with a lower 'servo.speed_share'"
     short = f"{spacing.short_mm} mm" if spacing.actual else f"at least {spacing.short_mm} mm"
     return Problem(
         "too_close",
         (spacing.name,),
         f"{name} is {short} too close: at {place(where)} it is {spacing.actual_mm} "
         f"mm from {reach}, and needs {spacing.required_mm} mm. Move it out, or shorten the stop "
-        "with a lower 'servo.speed_share'.",
+        f"{how}.",
         where,
     )
 
