@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 
 from hrc_cell.cli.main import main
 from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.lean.scenario import Scenario
 from hrc_cell.recording.motion import load_motion
+from hrc_cell.resources import config_dir
 from hrc_cell.settings import group_of
 from hrc_cell.studies.lean import load_plan, load_scene, save_plan
 from pages import DOCS, blocks, write_files
@@ -59,6 +61,20 @@ def test_a_plan_for_a_scene_that_has_changed_fails(wall, lean):
     assert not Path(result["folder"], "plan.json").exists()
 
 
+def test_a_maker_s_fine_mesh_with_no_mass_is_drawn_and_said_to_be_unchecked(wall, lean):
+    trimesh.creation.icosphere(7, 0.1).export("lab/hat.stl")
+    hat = """<link name="hat">
+        <visual><geometry><mesh filename="hat.stl"/></geometry></visual></link>
+        <joint name="hat" type="fixed"><parent link="head"/><child link="hat"/></joint></robot>"""
+    urdf = (config_dir() / "lean" / "humanoid.urdf").read_text()
+    Path("lab/mine.urdf").write_text(urdf.replace("</robot>", hat))
+    text = wall.read_text().replace("urdf: humanoid", "urdf: mine.urdf")
+    wall.write_text(text.replace("[1.42, -0.25, 1.2]", "[0.15, -0.25, 0.9]"))
+    status, result = lean(wall)
+    assert (status, result["unchecked_links"]) == (0, ["hat"])
+    assert "pass through things: hat" in Path(result["folder"], "report.html").read_text()
+
+
 def test_an_impossible_goal_exits_with_3(wall, lean):
     wall.write_text(wall.read_text() + "planner: {patience: 5}\n")
     status, result = lean(wall, "--feet-only")
@@ -75,6 +91,8 @@ def test_an_impossible_goal_exits_with_3(wall, lean):
         ("size: [0.14, 0.08]", "size: [0.14, 0.08], radius: 0.1", "either a rectangle"),
         ("patches: [left_foot, right_foot]", "patches: [left_foot]", "right_foot starts on floor"),
         ("urdf: humanoid", "urdf: mine.urdf", "cannot read"),
+        ("[0.05, 0, -0.07]", "[0.05, 0, -0.068]", r"2.00 mm inside .* \[0.05, 0.0, -0.07\]"),
+        ("[0.05, 0, -0.07]", "[0.05, 0, -0.08]", r"10.00 mm outside .* \[0.05, 0.0, -0.07\]"),
         ("[0.8, 1, 0.1]", "[0.8, 1]", "a box has the 'size'"),
     ],
 )

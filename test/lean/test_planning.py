@@ -1,14 +1,16 @@
 """Plans, judged by the verifier and the nonsmooth solver; and plans that those must turn down."""
 
+import re
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 import pytest
 import trimesh
+import yaml
 
 from hrc_cell.errors import RefusedError
-from hrc_cell.mechanisms.lean import NoPlanError, find_plan, verify
+from hrc_cell.mechanisms.lean import NoPlanError, find_plan, motions, verify
 from hrc_cell.mechanisms.lean.balance import balance
 from hrc_cell.mechanisms.lean.holding import Holder
 from hrc_cell.mechanisms.lean.witness import Witness
@@ -62,9 +64,30 @@ def test_the_search_is_bounded(scene_of):
     with pytest.raises(NoPlanError, match=r"after 4 attempts.*planner\.attempts") as refusal:
         find_plan(scene_of("walk", {"planner.attempts": 4}))
     assert 1.5 < refusal.value.nearest < 2.7
-    asked = count()
-    with pytest.raises(NoPlanError, match=r"after 2 attempts.*planner\.seconds"):
-        find_plan(scene_of("can"), stop=lambda: next(asked) == 2)
+
+
+@pytest.mark.parametrize(("name", "share"), [("can", 0.0), ("stairs", 0.95)])
+def test_a_stop_is_heeded_at_once_even_while_a_plan_is_filled_in(scene_of, plan_of, name, share):
+    asked, effort = count(), plan_of(name).effort
+    allowed = int(share * effort.iterations)
+    with pytest.raises(NoPlanError, match=r"Raise 'planner\.seconds'") as refusal:
+        find_plan(scene_of(name), stop=lambda: next(asked) >= allowed)
+    assert refusal.value.effort.attempts == (effort.attempts if share else 0)
+    assert refusal.value.effort.iterations < allowed + (25 if share else 160)
+    assert refusal.value.nearest < 2
+
+
+def test_a_start_names_all_links_that_are_too_near(scene_of):
+    tree = scene_of("walk").whole_tree
+    chest = tree.links["chest"]
+    shell = replace(chest.collisions[0], size=(1.0, 1.2, 0.9))  # The arms cannot get out of it.
+    chest = replace(chest, collisions=(shell,))
+    tree = replace(tree, links=tree.links | {chest.name: chest})
+    with pytest.raises(RefusedError, match="too near") as refusal:
+        find_plan(scene_of("walk", ONE_STEP, tree))
+    pairs = yaml.safe_load(str(refusal.value).splitlines()[-1])["may_overlap"]
+    assert len(pairs) > 1
+    assert find_plan(scene_of("walk", ONE_STEP | {"robot.may_overlap": pairs}, tree)).stages
 
 
 @pytest.mark.parametrize(
@@ -106,6 +129,14 @@ def test_a_robot_of_meshes_ducks_under_a_beam(scene_of, tmp_path):
     assert "mm from pillar" in faults(scene, find_plan(scene, collisions=False))
 
 
+def test_an_edge_that_is_cut_between_two_good_samples_is_found(scene_of, monkeypatch):
+    monkeypatch.setattr(motions, "_RISE", 0.0)  # So a swinging foot may graze its next step.
+    plan = find_plan(scene := scene_of("stairs"))
+    found = faults(scene, replace(plan, stages=plan.stages[-5:-2])).splitlines()
+    (cut,) = (fault for fault in found if "sample" in fault)
+    assert re.search(r"on the way here, \w+_foot is -\d\S* mm from landing", cut)
+
+
 def test_the_verifier_finds_each_kind_of_fault(scene_of, plan_of):
     scene, plan = scene_of("quadruped"), plan_of("quadruped")
     first, second, third = plan.stages[:3]
@@ -120,6 +151,10 @@ def test_the_verifier_finds_each_kind_of_fault(scene_of, plan_of):
     assert "neck is beyond its limit" in of(shifted(7 + plan.joints.index("neck"), 0.2))
     assert "mm from fl_shin" in of(shifted(7 + plan.joints.index("fl_hip"), -1.2))
     assert "from the scenario's start" in of(shifted(0, 0.5))
+    turned = scene_of("quadruped", {"start.base.rpy": (0, 0, 1)})
+    assert "from the start's heading" in of(first, scene=turned)
+    twice = (first.contacts[0]._replace(surface="kerb"), *first.contacts)
+    assert "a patch in two places" in of(first._replace(contacts=twice))
     assert "jumps" in of(second._replace(path=second.path[::4]))
     assert "exactly one contact" in of(first, third)
     assert "does not start where" in of(first, third)

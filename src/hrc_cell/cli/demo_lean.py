@@ -45,7 +45,7 @@ def lean(
     from hrc_cell.studies.lean import load_plan, load_scene, save_plan, trial
     from hrc_cell.studies.lean.drawing import motion_of
     from hrc_cell.studies.lean.loading import scenario_path
-    from hrc_cell.studies.lean.report import comparison, write_report
+    from hrc_cell.studies.lean.report import caveats, comparison, write_report
 
     scene, source = load_scene(scenario), scenario_path(scenario)
     scene = trial.feet_only(scene) if feet_only else scene
@@ -68,6 +68,8 @@ def lean(
             f"All {result['samples']} samples are verified, and all {result['postures']} postures "
             f"are held in the simulation. {comparison(tried)}".strip()
         )
+    for caveat in caveats(tried):
+        say(caveat)
     say(f"The report is {folder / 'report.html'}")
     if as_json:
         print_json(result)

@@ -44,8 +44,8 @@ class Demand:
     """Held too, with no force."""
     sliding: frozenset[str] = frozenset()
     """The patches of those two that may be anywhere on their surface. Their pose is a wish."""
-    passing: Sequence[Contact] = ()
-    """About to be made, or just broken: these may come as near to their solid as they like."""
+    passing: Sequence[tuple[Contact, float]] = ()
+    """About to be made, or just broken, each with the lesser gap that it keeps from its solid."""
     reach: Point | None = None
     caution: float = 1.0
     """The share of the scenario's reserve that is kept."""
@@ -103,11 +103,14 @@ class Constraints:
         """`cones @ unknowns >= least`."""
         self._margins = np.full(len(skeleton.pairs), scene.scenario.planner.clearance)
         first, second = skeleton.pairs.T
-        for contact in (*demand.passing, *demand.loaded, *demand.unloaded):
+        held = [(contact, 0.0) for contact in (*demand.loaded, *demand.unloaded)]
+        for contact, gap in (*demand.passing, *held):
             solid = skeleton.owners.index(scene.surfaces[contact.surface].solid)
             own = skeleton.bodies[second] == skeleton.patches[contact.patch][0]
             overlap = _TOUCH + skeleton.protrusion(scene, contact.patch)
-            self._margins[own & (first == solid)] = -overlap
+            np.minimum(
+                self._margins, gap - overlap, out=self._margins, where=own & (first == solid)
+            )
         self._bodies = np.array(
             [*range(skeleton.size), *(skeleton.patches[c.patch][0] for c in demand.loaded)]
         )

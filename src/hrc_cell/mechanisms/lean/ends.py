@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from hrc_cell.errors import RefusedError
-from hrc_cell.mechanisms.lean.constraints import Demand, Point
+from hrc_cell.mechanisms.lean.constraints import Constraints, Demand, Point
 from hrc_cell.mechanisms.lean.node import Node
 from hrc_cell.mechanisms.lean.postures import Aim, Generator, Posture
 from hrc_cell.mechanisms.lean.route import Route
 from hrc_cell.mechanisms.lean.scene import Contact
 from hrc_cell.mechanisms.lean.skeleton import BASE, YAW, coordinates
-from hrc_cell.robot.frames import inverse, transform
+from hrc_cell.robot.frames import Array, inverse, transform
 
 FAR = 2.0
 """Strides. A target that is further out of reach counts as this far."""
@@ -38,7 +38,7 @@ def settle(generator: Generator) -> tuple[Node, "Ends"]:
     rest = Aim(q, np.concatenate([_BASE_WEIGHTS, np.ones(skeleton.size - BASE)]), thrift=0.7)
     limits = generator.constraints(Demand(wishes, sliding=frozenset(scene.feet)))
     if not (posture := generator.solve(limits, Posture(q, {}), rest._replace(rounds=20))):
-        raise _cannot_stand(generator.obstacle)
+        raise _cannot_stand(generator.obstacle, _too_near(generator, limits, q))
     stance = {wish.patch: generator.landed(posture, wish) for wish in wishes}
     width = np.linalg.norm(skeleton.corners(posture.q)[:, :2] - posture.q[:2, None], axis=1).max()
     route = Route(scene, stance, np.append(posture.q[:YAW], q[YAW]), 1.2 * float(width))
@@ -47,10 +47,28 @@ def settle(generator: Generator) -> tuple[Node, "Ends"]:
     return Node(stance, posture, stance), Ends(generator, route, rest)
 
 
-def _cannot_stand(why: str) -> RefusedError:
+def _too_near(generator: Generator, limits: Constraints, q: Array) -> str:
+    """Advice on all the links that lack their clearance at rest, as those of a wrist may."""
+    skeleton = generator.skeleton
+    model = limits.linearise(np.pad(q, (0, limits.size - len(q))), 0.0)
+    pairs = dict.fromkeys(
+        f"[{skeleton.owners[a]}, {skeleton.owners[b]}]"
+        for a, b in skeleton.pairs[model.pairs]
+        if a >= skeleton.fixed
+    )
+    if not pairs:
+        return ""
+    return (
+        " At rest, the boxes round these links are nearer than 'planner.clearance'. Part them, or "
+        "leave unchecked those that are built so near, under 'robot':\n"
+        f"  may_overlap: [{', '.join(pairs)}]"
+    )
+
+
+def _cannot_stand(why: str, advice: str = "") -> RefusedError:
     return RefusedError(
         f"the robot cannot stand at the start: {why}. Correct 'start', or the robot's 'rest', "
-        "'patches' or 'may_overlap'."
+        f"'patches' or 'may_overlap'.{advice}"
     )
 
 

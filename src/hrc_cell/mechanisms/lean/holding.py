@@ -1,14 +1,16 @@
 """Trying a posture in the nonsmooth solver: rigid contacts, exact friction and a free base."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pinocchio as pin
 
 from hrc_cell.mechanisms.contact import Load, Servo, Solver, Surface, World
-from hrc_cell.mechanisms.lean.scene import Scene
+from hrc_cell.mechanisms.lean.scene import GRAVITY, Scene
 from hrc_cell.robot.frames import Array
+from hrc_cell.robot.tree import Inertial, Tree
 
 STEP, SECONDS = 0.02, 1.0
 MOST_DRIFT = 1e-3
@@ -35,6 +37,14 @@ class Hold(NamedTuple):
         return self.converged and self.drift <= MOST_DRIFT and self.torque_share <= 1
 
 
+def _as_weighed(scene: Scene) -> Tree:
+    """A link with no <inertial> weighs nothing in a plan, but the solver would guess its mass."""
+    mass = 1e-6 * scene.weight / GRAVITY
+    speck = Inertial(mass, np.zeros(3), 1e-2 * mass * np.eye(3))
+    links = {n: replace(one, inertial=one.inertial or speck) for n, one in scene.tree.links.items()}
+    return replace(scene.tree, links=links)
+
+
 class Holder:
     """Each joint has a servo about the posture, with the verifier's torque as its feedforward.
 
@@ -48,7 +58,8 @@ class Holder:
             frictions = [one.friction for one in scene.surfaces.values() if one.solid == name]
             if name not in without:
                 world.add_solid(name, 0, shape, Surface(friction=min(frictions, default=0.0)))
-        world.add_robot(scene.tree, np.eye(4), surface=Surface(friction=2.0), self_collision=False)
+        tree = _as_weighed(scene)
+        world.add_robot(tree, np.eye(4), surface=Surface(friction=2.0), self_collision=False)
         model = world.model
         self._data = model.createData()
         self._at = np.array([model.joints[model.getJointId(n)].idx_v for n in scene.joints])

@@ -3,6 +3,7 @@
 It is quasi-static: each sample is a posture that the robot could stop in.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -20,6 +21,10 @@ _ARCS = ((0.3, 0.0), (0.7, 0.6), (1.2, 0.0), (0.0, 0.0))
 """In strides: how far up and how far outwards a swing is pulled, in the order of trial."""
 _KNOT_SPACING = 0.3
 """In strides."""
+_RISE = 0.25
+"""A patch keeps from its solid by this share of its way from its place, up to the clearance."""
+_LONGEST_STEP = 0.02
+"""m"""
 _DEEPEST = 10
 _UP = np.array([0.0, 0.0, 1.0])
 
@@ -45,7 +50,7 @@ class Motion:
 
     def sketch(self) -> bool:
         """Look for knots that swing the free patches clear, by arcs that have not been tried."""
-        limits, swings, (start, end) = self._limits(), self._swings(), self._ends
+        swings, (start, end) = self._swings(), self._ends
         spacing = _KNOT_SPACING * self._stride
         count = 2 + int(self._distance(start, end) / spacing) + 3 * bool(swings)
         while self._untried:
@@ -57,7 +62,7 @@ class Motion:
                 pulls = [Point(body, point, blend @ curve) for body, point, curve in curves]
                 between = (1 - t) * start.q + t * end.q
                 aim = Aim(between, np.full(len(between), 2.0), pulls, rounds=2)
-                if not (knot := self._generator.solve(limits, knots[-1], aim)):
+                if not (knot := self._generator.solve(self._limits(between), knots[-1], aim)):
                     break
                 knots.append(knot)
             else:
@@ -69,37 +74,41 @@ class Motion:
 
     def refine(self) -> bool:
         """Fill in samples, so that no point moves by twice the clearance from one to the next."""
-        limits = self._limits()
         while True:
             samples = self.postures[:1]
-            if all(self._fill(limits, *ends, samples) for ends in pairwise(self.postures)):
+            if all(self._fill(*ends, samples) for ends in pairwise(self.postures)):
                 self.postures = samples
                 return True
             if not self.sketch():
                 return False
 
-    def _fill(
-        self, limits: Constraints, start: Posture, end: Posture, into: list[Posture], depth: int = 0
-    ) -> bool:
-        longest = 1.98 * self._generator.scene.scenario.planner.clearance
+    def _fill(self, start: Posture, end: Posture, into: list[Posture], depth: int = 0) -> bool:
+        longest = 0.99 * min(2 * self._generator.scene.scenario.planner.clearance, _LONGEST_STEP)
         if (pieces := int(self._distance(start, end) / longest) + 1) == 1:
             into.append(end)
             return True
         share = pieces // 2 / pieces
+        limits = self._limits(q := (1 - share) * start.q + share * end.q)
         wrenches = {
             name: (1 - share) * start.wrenches.get(name, no) + share * end.wrenches.get(name, no)
             for name, span in limits.spans.items()
             for no in [np.zeros(span.stop - span.start)]
         }
-        guess = Posture((1 - share) * start.q + share * end.q, wrenches)
-        middle = self._generator.solve(limits, guess) if depth < _DEEPEST else None
+        middle = self._generator.solve(limits, Posture(q, wrenches)) if depth < _DEEPEST else None
         return middle is not None and all(
-            self._fill(limits, *half, into, depth + 1) for half in pairwise((start, middle, end))
+            self._fill(*half, into, depth + 1) for half in pairwise((start, middle, end))
         )
 
-    def _limits(self) -> Constraints:
-        demand = Demand(self.stance, passing=self._passing, caution=_CAUTION)
-        return self._generator.constraints(demand)
+    def _limits(self, q: Array) -> Constraints:
+        """For a sample near `q`. A foot that grazed an edge would cut it between two samples."""
+        generator, passing = self._generator, []
+        for contact in self._passing:
+            body, body_T_patch = generator.skeleton.patches[contact.patch]
+            radius = generator.scene.patches[contact.patch].radius
+            place = contact.world_T_contact[:3] @ (0.0, 0.0, radius, 1.0)
+            way = math.dist(generator.skeleton.locate(q, body, body_T_patch[:3, 3]), place)
+            passing.append((contact, _RISE * way))
+        return generator.constraints(Demand(self.stance, passing=passing, caution=_CAUTION))
 
     def _distance(self, one: Posture, other: Posture) -> float:
         corners = self._generator.skeleton.corners

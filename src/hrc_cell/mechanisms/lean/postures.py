@@ -4,7 +4,7 @@ It first improves a posture, with the constraints as stiff penalties, so that ev
 a solution. Then it drops the objective and projects onto them, which converges quadratically.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,12 +49,18 @@ class Aim(NamedTuple):
     """Bodies that pass through solids at first, as a foot must to get beyond a stair's edge."""
 
 
+class StoppedError(Exception):
+    """The generator was told to stop."""
+
+
 class Generator:
     """Finds postures of one robot in one scene."""
 
     def __init__(self, scene: Scene, *, collisions: bool = True) -> None:
         self.scene, self.skeleton, self._collisions = scene, Skeleton(scene), collisions
         self.solved = self.iterations = 0
+        self.stop: Callable[[], bool] = lambda: False
+        """Asked before each iteration."""
         self.obstacle = ""
         """What stood most in the way of the last posture that was not found."""
 
@@ -143,6 +149,8 @@ class Generator:
         radius: float,
     ) -> float:
         """Change `x`, and say by how much. Two more unknowns ease the room and the torques."""
+        if self.stop():
+            raise StoppedError
         self.iterations += 1
         skeleton, n, size = self.skeleton, self.skeleton.size, limits.size
         hessian, gradient = np.zeros((size + 2, size + 2)), np.zeros(size + 2)

@@ -9,12 +9,15 @@ import numpy as np
 
 from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.lean.scenario import Scenario, SurfaceSettings, require_known
-from hrc_cell.robot.frames import Array
+from hrc_cell.robot.frames import Array, inverse
+from hrc_cell.robot.meshes import load_mesh
 from hrc_cell.robot.neighbours import neighbours
 from hrc_cell.robot.tree import Shape, Tree
 
 MAX_JOINTS, MAX_SHAPES = 80, 200
 GRAVITY = 9.81
+_SUNKEN, _RAISED = 4e-5, 5e-4
+"""m that a rectangle may be off its link's outside. Any more, and no plan passes its checks."""
 
 
 class Patch(NamedTuple):
@@ -79,6 +82,8 @@ class Scene:
             for name, p in robot.patches.items()
             for x, y in [p.size or (0.0, 0.0)]
         }
+        for name, patch in self.patches.items():
+            _check_patch(tree, name, patch)
         self.feet = tuple(scenario.start.contacts)
         self.solids = {
             name: Shape(solid.shape, tuple(solid.size), solid.pose.matrix, rgba=(*solid.rgb, 1.0))
@@ -124,6 +129,45 @@ def _check(scenario: Scenario, tree: Tree) -> None:
         raise ValueError("the robot has no mass. Give the URDF's links their <inertial>")
     if not 0 < (shapes := sum(len(link.collisions) for link in tree.links.values())) <= MAX_SHAPES:
         raise ValueError(f"the URDF has {shapes} <collision> shapes. Give it 1 to {MAX_SHAPES}")
+
+
+def _check_patch(tree: Tree, name: str, patch: Patch) -> None:
+    """A patch bears through the shapes of its link, and of those that are fixed to that."""
+    parts = {tree.root: (tree.root, np.eye(4))}
+    for joint in tree.joints.values():
+        part, pose = parts[joint.parent]
+        parts[joint.child] = (
+            (joint.child, np.eye(4)) if joint.moves else (part, pose @ joint.origin)
+        )
+    own, part_T_link = parts[patch.link]
+    patch_T_part = inverse(part_T_link @ patch.link_T_patch)
+    heights = [
+        _lowest(shape, patch_T_part @ pose @ shape.link_T_shape)
+        for link, (part, pose) in parts.items()
+        if part == own
+        for shape in tree.links[link].collisions
+    ]
+    if not heights:
+        raise InputError(f"the patch {name} is on {patch.link}. Give that link a <collision>.")
+    if patch.flat and not -_SUNKEN <= (height := min(heights)) <= _RAISED:
+        xyz = (patch.link_T_patch[:3] @ (0.0, 0.0, height, 1.0)).round(6) + 0.0
+        raise InputError(
+            f"the patch {name} lies {1e3 * abs(height):.2f} mm "
+            f"{'outside' if height > 0 else 'inside'} the shapes of {patch.link}. If its z points "
+            f"into the link, as it must, give its pose the xyz {xyz.tolist()}."
+        )
+
+
+def _lowest(shape: Shape, pose: Array) -> float:
+    """The least z of a shape that has this pose."""
+    up, size = pose[2, :3], shape.size
+    if shape.kind == "mesh":
+        below = -min((part.vertices @ up).min() for part in load_mesh(shape))
+    elif shape.kind == "cylinder":
+        below = size[0] * np.hypot(*up[:2]) + size[1] / 2 * abs(up[2])
+    else:
+        below = size[0] if shape.kind == "sphere" else np.abs(up) @ size / 2
+    return float(pose[2, 3] - below)
 
 
 def _welded(tree: Tree, rest: dict[str, float], locked: Collection[str]) -> Tree:

@@ -18,7 +18,7 @@ from hrc_cell.mechanisms.lean.footholds import Footholds
 from hrc_cell.mechanisms.lean.motions import Motion
 from hrc_cell.mechanisms.lean.node import Node
 from hrc_cell.mechanisms.lean.plan import Effort, NoPlanError, Plan, Stage
-from hrc_cell.mechanisms.lean.postures import Generator
+from hrc_cell.mechanisms.lean.postures import Generator, StoppedError
 from hrc_cell.mechanisms.lean.scene import Contact, Scene
 from hrc_cell.mechanisms.lean.skeleton import configurations
 
@@ -29,6 +29,7 @@ _CELL = 0.12
 """Two contacts in one cell are the same."""
 _PROGRESS = 0.02
 _STRAINED = 5
+_HARDER = "Move the goal, or give the robot more to lean on."
 
 
 def find_plan(
@@ -36,7 +37,8 @@ def find_plan(
 ) -> Plan:
     """Search until there is a plan, or raise `NoPlanError`. The same scene gives the same plan.
 
-    `stop` is asked before each attempt. Leaving out the `collisions` is for comparison only.
+    `stop` is asked before each iteration of the posture generator, once the robot stands at the
+    start. Leaving out the `collisions` is for comparison only.
     """
     return _Search(Generator(scene, collisions=collisions)).run(stop)
 
@@ -54,9 +56,20 @@ class _Search:
         self._nodes: list[Node] = []
 
     def run(self, stop: Callable[[], bool]) -> Plan:
-        settings, node = self._scene.scenario.planner, self._root
-        best, improved = math.inf, 0
-        child: Node | None = node
+        self._generator.stop = stop
+        try:
+            outcome = self._explore()
+        except StoppedError:
+            outcome = "its time ran out. Raise 'planner.seconds', or bring the goal nearer."
+        if isinstance(outcome, str):
+            self._generator.stop = lambda: False
+            raise self._refusal(outcome, stop)
+        return outcome
+
+    def _explore(self) -> Plan | str:
+        """A plan, or else why the search has ended."""
+        settings, best, improved = self._scene.scenario.planner, math.inf, 0
+        child: Node | None = self._root
         while True:
             if child:
                 self._nodes.append(child)
@@ -70,15 +83,12 @@ class _Search:
                 self._seen[self._key(child.stance)] = child
                 for promise, contact in self._changes(child, cost):
                     heapq.heappush(self._queue, (promise, next(self._order), child, contact))
-            ends = {
-                "it had no change of contact left to try": not self._queue,
-                "it came no nearer ('planner.patience')": self._attempts - improved
-                >= settings.patience,
-                "its attempts ran out ('planner.attempts')": self._attempts >= settings.attempts,
-                "its time ran out ('planner.seconds')": stop(),
-            }
-            if why := next((why for why, ended in ends.items() if ended), ""):
-                raise self._refusal(why)
+            if not self._queue:
+                return f"it had no change of contact left to try. {_HARDER}"
+            if self._attempts - improved >= settings.patience:
+                return f"it came no nearer ('planner.patience'). {_HARDER}"
+            if self._attempts >= settings.attempts:
+                return "its attempts ran out. Raise 'planner.attempts', or bring the goal nearer."
             *_, node, contact = heapq.heappop(self._queue)
             child = self._change(node, contact) if node.alive else None
 
@@ -181,16 +191,17 @@ class _Search:
         generator = self._generator
         return Effort(self._attempts, len(self._nodes), generator.solved, generator.iterations)
 
-    def _refusal(self, why: str) -> NoPlanError:
+    def _refusal(self, why: str, stop: Callable[[], bool]) -> NoPlanError:
         alive = [node for node in self._nodes if node.alive]
         for node in sorted(alive, key=lambda node: (node.miss, self._cost(node)))[:_STRAINED]:
             self._ends.strain(node)
+            if stop():
+                break
         node = min(alive, key=lambda node: node.miss)
         contacts = ", ".join(f"{one.patch} on {one.surface}" for one in node.stance.values())
         return NoPlanError(
             f"no plan was found. The nearest posture is {node.miss:.3f} m from the goal, with "
-            f"{contacts}. The search ended after {self._attempts} attempts, since {why}. "
-            "Move the goal, or give the robot more to lean on.",
+            f"{contacts}. The search ended after {self._attempts} attempts, since {why}",
             node.miss,
             tuple(node.stance.values()),
             self._effort(),

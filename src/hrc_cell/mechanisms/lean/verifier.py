@@ -7,6 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from hrc_cell.mechanisms.lean.balance import Balance, balance
 from hrc_cell.mechanisms.lean.plan import Plan, Stage
@@ -16,6 +18,12 @@ from hrc_cell.robot.frames import Array, inverse, transform
 
 TOLERANCE = 5e-5
 """m, and rad for the joints' limits."""
+_BETWEEN = 5e-4
+"""m of overlap between two samples, where a straight way bends away from the contacts."""
+_FINEST = 1e-3
+"""m that a point moves from one check between samples to the next."""
+_TURNED = 0.5
+"""rad from the start's heading."""
 
 
 class Sample(NamedTuple):
@@ -32,6 +40,12 @@ class Sample(NamedTuple):
     centre_of_mass: Array
 
 
+class _Seen(NamedTuple):
+    row: Array
+    gaps: Array
+    corners: Array
+
+
 @dataclass(frozen=True)
 class Verdict:
     """A plan is good if it has no fault."""
@@ -41,7 +55,7 @@ class Verdict:
 
 
 def verify(scene: Scene, plan: Plan) -> Verdict:
-    """Check the changes of contact, the start, the goal and every sample of every stage.
+    """Check the changes of contact, the start, the goal, every sample and the ways between them.
 
     A transition is the last sample of one stage and the first of the next. So it is shown to touch
     the larger set of contacts, and to be balanced on the smaller.
@@ -63,12 +77,20 @@ def _order_faults(scene: Scene, plan: Plan) -> Iterator[str]:
     aside = math.dist(base[:2], scene.scenario.start.base.xyz[:2])
     if not aside <= max(math.dist(base, middle), 0.05) / 4 + TOLERANCE:
         yield f"the plan starts {aside:.2f} m from the scenario's start"
+    rotation = Rotation.from_quat(plan.stages[0].path[0, 3:7])
+    *_, z, w = (
+        rotation * Rotation.from_euler("xyz", scene.scenario.start.base.rpy).inv()
+    ).as_quat()
+    if not (turned := 2 * math.atan2(abs(z), abs(w))) <= _TURNED:
+        yield f"the plan starts {turned:.2f} rad from the start's heading"
     for number, (stage, after) in enumerate(pairwise(plan.stages), 2):
         if len(named(stage) ^ named(after)) != 1:
             yield f"stage {number} does not add or remove exactly one contact"
         if not np.array_equal(stage.path[-1], after.path[0]):
             yield f"stage {number} does not start where the one before it ends"
     for number, stage in enumerate(plan.stages, 1):
+        if len({contact.patch for contact in stage.contacts}) < len(stage.contacts):
+            yield f"stage {number} has a patch in two places"
         for contact in stage.contacts:
             if contact.patch not in scene.surfaces[contact.surface].patches:
                 yield f"stage {number}: {contact.patch} may not use {contact.surface}"
@@ -80,12 +102,14 @@ def _check_stage(scene: Scene, witness: Witness, plan: Plan, index: int, verdict
     touching = witness.may_touch([contact for one in around for contact in one.contacts])
     joints = [scene.tree.joints[name] for name in scene.joints]
     lower, upper = np.array([(joint.lower, joint.upper) for joint in joints]).T
-    before = None
+    # Two meshes that overlap have the distance 0, so a pair that is not to touch needs more.
+    floors, before = np.where(touching, -_BETWEEN, TOLERANCE), None
+    free = ~witness.may_touch(stage.contacts)
     for number, row in enumerate(stage.path, 1):
         witness.move(row)
         gaps, corners = witness.distances()
-        step = 0.0 if before is None else float(np.linalg.norm(corners - before, axis=1).max())
-        before, faults = corners, []
+        here, faults = _Seen(row, gaps, corners), []
+        step = float(_travels(before or here, here).max())
         errors = {one.patch: _contact_error(scene, witness, one) for one in stage.contacts}
         faults += [
             f"{patch} is {1e3 * error:.2f} mm off its place"
@@ -94,19 +118,51 @@ def _check_stage(scene: Scene, witness: Witness, plan: Plan, index: int, verdict
         ]
         beyond = np.flatnonzero(~(np.maximum(lower - row[7:], row[7:] - upper) <= TOLERANCE))
         faults += [f"{scene.joints[joint]} is beyond its limit" for joint in beyond]
-        for pair in np.flatnonzero(~(gaps >= np.where(touching, 0.0, clearance) - TOLERANCE)):
-            one, other = (witness.owners[shape] for shape in witness.pairs[pair])
-            faults.append(f"{other} is {1e3 * gaps[pair]:.2f} mm from {one}")
-        if not step <= 2 * clearance + TOLERANCE:
-            faults.append(f"the robot jumps by {1e3 * step:.0f} mm")
-        forces = balance(scene, witness, stage.contacts)
+        faults += _nearness(witness, gaps, np.where(touching, 0.0, clearance) - TOLERANCE)
+        forces, centre = balance(scene, witness, stage.contacts), witness.centre_of_mass()
         if not forces or forces.reserve < 0:
             faults.append("no forces within friction and the torque limits hold the robot")
+        if not step <= 2 * clearance + TOLERANCE:
+            faults.append(f"the robot jumps by {1e3 * step:.0f} mm")
+        elif before and not faults:
+            faults += _cuts(witness, (before, here), free, floors)
+        before = here
         verdict.faults.extend(f"stage {index + 1}, sample {number}: {fault}" for fault in faults)
         least = float(gaps[~touching].min(initial=5 * clearance))
-        verdict.samples.append(
-            Sample(index, max(errors.values()), least, step, forces, witness.centre_of_mass())
-        )
+        verdict.samples.append(Sample(index, max(errors.values()), least, step, forces, centre))
+
+
+def _travels(one: _Seen, other: _Seen) -> Array:
+    """How far the fastest point of each shape moves."""
+    return np.asarray(np.linalg.norm(other.corners - one.corners, axis=1).max(axis=1))
+
+
+def _cuts(
+    witness: Witness, ends: tuple[_Seen, _Seen], pairs: NDArray[np.bool_], floors: Array
+) -> list[str]:
+    """A gap below its floor on the straight way, which is halved while an overlap could hide."""
+    start, end = ends
+    travels = _travels(start, end)[witness.pairs].sum(axis=1)
+    pairs = pairs & (start.gaps + end.gaps < travels) & (travels > _FINEST)
+    if not pairs.any():
+        return []
+    row = (start.row + end.row) / 2
+    row[3:7] = Rotation.from_quat([start.row[3:7], end.row[3:7]]).mean().as_quat()
+    witness.move(row)
+    middle = _Seen(row, *witness.distances(pairs))
+    return (
+        [f"on the way here, {fault}" for fault in _nearness(witness, middle.gaps, floors, pairs)]
+        or _cuts(witness, (start, middle), pairs, floors)
+        or _cuts(witness, (middle, end), pairs, floors)
+    )
+
+
+def _nearness(
+    witness: Witness, gaps: Array, floors: Array, pairs: NDArray[np.bool_] | bool = True
+) -> Iterator[str]:
+    for pair in np.flatnonzero(~(gaps >= floors) & pairs):
+        one, other = (witness.owners[shape] for shape in witness.pairs[pair])
+        yield f"{other} is {1e3 * gaps[pair]:.2f} mm from {one}"
 
 
 def _contact_error(scene: Scene, witness: Witness, contact: Contact) -> float:

@@ -81,16 +81,18 @@ class Witness:
         normal = self._scene.surfaces[contact.surface].world_T_surface[:3, 2]
         return np.asarray(patch.corners @ pose[:3, :3].T + pose[:3, 3] - patch.radius * normal)
 
-    def distances(self) -> tuple[Array, Array]:
+    def distances(self, wanted: NDArray[np.bool_] | bool = True) -> tuple[Array, Array]:
         """Of each pair, and the corners (shapes, 3, 8) of the shapes' bounding boxes.
 
-        A pair whose bounding boxes are well apart along an axis of the world has only that gap.
+        A pair whose bounding boxes are well apart along an axis of the world has only that gap, and
+        so has one that is not `wanted`.
         """
         pin.updateGeometryPlacements(self.model, self.data, self._shapes, self._placed)
         corners = np.array([pose.homogeneous[:3] for pose in self._placed.oMg]) @ self._corners
         low, high, (a, b) = corners.min(axis=2), corners.max(axis=2), self.pairs.T
         gaps = np.maximum(low[a] - high[b], low[b] - high[a]).max(axis=1)
-        for pair in np.flatnonzero(gaps < 5 * self._scene.scenario.planner.clearance).tolist():
+        near = gaps < 5 * self._scene.scenario.planner.clearance
+        for pair in np.flatnonzero(near & wanted).tolist():
             gaps[pair] = pin.computeDistance(self._shapes, self._placed, pair).min_distance
         return gaps, corners
 

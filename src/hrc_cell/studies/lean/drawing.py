@@ -2,23 +2,30 @@
 
 import numpy as np
 
+from hrc_cell.mechanisms.lean.balance import Balance
+from hrc_cell.mechanisms.lean.scene import Contact
 from hrc_cell.mechanisms.lean.witness import Witness
 from hrc_cell.recording.motion import Motion
 from hrc_cell.robot import sketch
 from hrc_cell.robot.frames import Array, transform
+from hrc_cell.robot.meshes import MeshPart
 from hrc_cell.robot.sketch import Body, Lines, Sketch
+from hrc_cell.robot.tree import Shape, Tree
+from hrc_cell.robot.triangles import coarsened
 from hrc_cell.studies.lean.trial import Trial
 
 _SPEED = 0.5
 """Of the fastest point, in the robot's heights a second. A plan itself has no timing."""
 _SHORTEST = 0.02
+_MOST_TRIANGLES, _FEWEST_TRIANGLES = 100_000, 100
+"""Of the whole robot, and of one part."""
 
 
 def motion_of(trial: Trial, title: str) -> Motion:
     """With a sketch for each sample."""
     scene, plan, samples = trial.scene, trial.plan, trial.verdict.samples
     witness, events = Witness(scene), plan.events()
-    links = {name: link.visuals or link.collisions for name, link in scene.tree.links.items()}
+    links = _looks(scene.tree)
     still = {f"world/{name}": Body((shape,), np.eye(4)) for name, shape in scene.solids.items()}
     feet = np.mean([contact.world_T_contact[:3, 3] for contact in plan.stages[0].contacts], axis=0)
     size = max(float(np.linalg.norm(samples[0].centre_of_mass - feet)), 0.05)
@@ -42,13 +49,35 @@ def motion_of(trial: Trial, title: str) -> Motion:
         plumb = Lines(np.array([[centre, (*centre[:2], lowest)]]), sketch.YELLOW, size / 120)
         lines = {"contacts": places, "plumb": plumb}
         if forces := sample.balance:
-            arrows = sketch.arrows(forces.points, size * forces.forces / scene.weight)
+            centres, totals = np.array([_resultant(forces, one) for one in contacts]).swapaxes(0, 1)
+            arrows = sketch.arrows(centres, size * totals / scene.weight)
             lines["forces"] = Lines(arrows, sketch.RED, size / 120)
         carried = ", ".join(contact.patch for contact in contacts)
         caption = f"On {carried}\nNext: {events[sample.stage + 1]}"
         sketches.append(Sketch(still | bodies, lines, caption))
     steps = [max(sample.step / (2 * _SPEED * size), _SHORTEST) for sample in samples]
     return Motion(title, np.cumsum(steps) - steps[0], sketches, azimuth=-2.0, elevation=0.35)
+
+
+def _looks(tree: Tree) -> dict[str, tuple[Shape | MeshPart, ...]]:
+    """Each link's parts. A maker's meshes are often too fine for a picture, and are coarsened."""
+    looks = {name: sketch.plain(one.visuals or one.collisions) for name, one in tree.links.items()}
+    faces = sum(len(p.faces) for parts in looks.values() for p in parts if isinstance(p, MeshPart))
+
+    def drawn(part: Shape | MeshPart) -> Shape | MeshPart:
+        if isinstance(part, Shape) or faces <= _MOST_TRIANGLES:
+            return part
+        coarse = coarsened(part, max(len(part.faces) * _MOST_TRIANGLES // faces, _FEWEST_TRIANGLES))
+        return coarse if len(coarse.faces) else part
+
+    return {name: tuple(map(drawn, parts)) for name, parts in looks.items()}
+
+
+def _resultant(forces: Balance, contact: Contact) -> tuple[Array, Array]:
+    """The centre of pressure, and the force. How the corners share that is arbitrary."""
+    own = np.array(forces.patches) == contact.patch
+    pressures = np.abs(forces.forces[own] @ contact.world_T_contact[:3, 2]) + 1e-9
+    return np.average(forces.points[own], 0, pressures), forces.forces[own].sum(axis=0)
 
 
 def _outline(corners: Array, pose: Array, smallest: float) -> Array:

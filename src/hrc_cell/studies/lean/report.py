@@ -32,6 +32,12 @@ def comparison(trial: Trial) -> str:
     return "There is a plan on its feet alone too." if trial.unaided else ""
 
 
+def caveats(trial: Trial) -> list[str]:
+    """What the checks could not see."""
+    links = ", ".join(trial.unchecked)
+    return [f"These links have no <collision>, and may pass through things: {links}."] * bool(links)
+
+
 def write_report(folder: Path, trial: Trial, motion: Motion) -> None:
     """report.html, samples.csv and some postures as PNG."""
     facts, patches = trial.summary(), list(trial.scene.patches)
@@ -64,8 +70,8 @@ def write_report(folder: Path, trial: Trial, motion: Motion) -> None:
     sections = [
         Part(
             "The plan",
-            "Red arrows are contact forces that hold the robot, the yellow line hangs from its "
-            f"centre of mass, and blue outlines are the plan's contacts. {comparison(trial)}",
+            "A red arrow is a contact's force, from its centre of pressure. The yellow line hangs "
+            f"from the centre of mass, and blue outlines are the contacts. {comparison(trial)}",
             stills,
         ),
         Part(
@@ -88,6 +94,7 @@ def write_report(folder: Path, trial: Trial, motion: Motion) -> None:
     lead = "Simulated. The plan is quasi-static: the robot could stop in any sample of it."
     problems = trial.problems
     warnings = problems[:10] + [f"... and {len(problems) - 10} more."] * (len(problems) > 10)
+    warnings += caveats(trial)
     write_study(folder / "report.html", motion.title, lead, figures, sections, warnings=warnings)
 
 

@@ -88,6 +88,12 @@ class Trial:
         ]
         return self.verdict.faults + fallen
 
+    @property
+    def unchecked(self) -> list[str]:
+        """Links that are drawn, but have no shape to keep clear."""
+        links = self.scene.tree.links
+        return [name for name, link in links.items() if link.visuals and not link.collisions]
+
     def summary(self) -> dict[str, Any]:
         """As plain data."""
         samples, holds = self.verdict.samples, self.holds
@@ -101,6 +107,7 @@ class Trial:
             "leans": props(self.scene, self.plan),
             "samples": len(samples),
             "faults": len(self.verdict.faults),
+            "unchecked_links": self.unchecked,
             "contact_error_m": max(one.contact_error for one in samples),
             "least_clearance_m": min(one.clearance for one in samples),
             "least_reserve": min(reserves) if len(reserves) == len(samples) else None,
