@@ -20,6 +20,8 @@ from hrc_cell.view.status import Safety
 _SCAN, _PATH, _FORCE, _GOAL = (255, 170, 70), (0, 210, 255), (240, 80, 210), (110, 160, 255)
 _GRID_REACH, _WIDEST_GRID = 8, 100
 _METRES_PER_NEWTON, _LEAST_FORCE = 0.01, 2.0
+_ROOM_FOR_FEEDERS = 1.1
+"""They move right into the corners, which a cell's picture otherwise only touches."""
 _ROUND_A_BASE = ((-1.5, -1.5), (1.5, 1.5))
 
 
@@ -85,7 +87,8 @@ class Scene:
         low, high = np.concatenate(corners).min(axis=0), np.concatenate(corners).max(axis=0)
         tall = max((feeder.height for feeder in feeders), default=0.0)
         aim = np.array([*(low + high) / 2, max(0.6, 0.3 * tall)])
-        return aim + np.linalg.norm([*(high - low), tall]) * np.array([0.86, -0.74, 0.7]), aim
+        size = np.linalg.norm([*(high - low), tall]) * (_ROOM_FOR_FEEDERS if feeders else 1.0)
+        return aim + size * np.array([0.86, -0.74, 0.7]), aim
 
     def on_lead(self, lead: Callable[[float, float], None]) -> None:
         """While the person is dragged, call `lead` with the world x and y under the pointer."""
