@@ -19,6 +19,7 @@ from hrc_cell.safety.protocol import Heartbeat
 from hrc_cell.safety.signals import Levels
 from hrc_cell.safety.stopping import stopping_time
 from hrc_cell.sim.offline import OfflineCell
+from hrc_cell.view.status import Arm, Safety, explain
 
 SQUARE = [[2, -1], [3, -1], [3, 1], [2, 1]]
 CELL = changed(
@@ -160,13 +161,34 @@ def test_it_pauses_for_a_person_and_for_hand_guiding(device, level):
     assert rig.run(1.0) == 1.0
 
 
-def test_moving_during_a_monitored_stop_latches():
+@pytest.mark.parametrize(
+    ("device", "level", "when"),
+    [("mat", False, "a monitored stop"), ("enable", True, "hand guiding")],
+)
+def test_moving_beside_a_person_latches(device, level, when):
     rig = Rig()
-    rig.levels["mat"] = False
-    rig.run(CELL.settings.cable.stopping_time + 0.3)
-    rig.balls = np.add(AWAY, (0.06, 0, 0, 0))
+    rig.levels[device] = level
+    rig.run(CELL.settings.cable.stopping_time / 2)
+    rig.balls = np.add(AWAY, (0.3, 0, 0, 0))
+    rig.run(CELL.settings.cable.stopping_time / 2 + 0.3)
+    assert not rig.latched
+    INTERLOCK.restore(json.loads(json.dumps(INTERLOCK.state())))
+    rig.balls = np.add(rig.balls, (0.06, 0, 0, 0))
     rig.run(DT)
-    assert "cable moved during a monitored stop" in INTERLOCK.decision.reason
+    assert f"cable moved during {when}" in INTERLOCK.decision.reason
+
+
+@pytest.mark.parametrize(
+    ("astray", "words"),
+    [([5.1, 4.0, 1.5, 0.4], "left the floor"), ([0.1, 0.3, 1.0, 0.1], "an arm's reach outside")],
+)
+def test_going_out_of_bounds_latches_once_so_that_it_can_come_back(astray, words):
+    rig = Rig()
+    rig.balls = [astray]
+    assert (rig.run(0.1), rig.latched) == (0.0, True)
+    assert words in INTERLOCK.decision.reason
+    rig.reset()
+    assert rig.run(0.5) == 1.0
 
 
 def test_it_takes_turns_with_the_arm():
@@ -192,6 +214,16 @@ def test_an_arm_that_cannot_stop_short_keeps_the_station():
     rig.run(0.1)
     rig.arm = IN_DOCK
     assert (rig.run(DT), rig.closed_to_the_arm, rig.run(2.0)) == (0.0, False, 0.0)
+
+
+def test_an_arm_that_gets_into_a_granted_station_holds_it_back():
+    rig = Rig()
+    rig.holder.want([0])
+    assert rig.run(2.0) == 1.0
+    rig.arm = IN_DOCK
+    assert (rig.run(DT), rig.run(1.0), rig.closed_to_the_arm) == (0.0, 0.0, True)
+    rig.arm = FOLDED
+    assert rig.run(DT) == 1.0
 
 
 def test_a_silent_arm_does_not_count_as_out():
@@ -254,10 +286,10 @@ def test_with_separation_it_stands_for_anybody_whom_the_scanners_see():
     offline = OfflineCell(changed("open_floor", cable={}))
     offline.attach(holder := PermitHolder("cable", offline.cell.settings.safety.lease, 9))
 
-    def step(*events):
+    def step(*events, balls=AWAY):
         offline.run(DT)
         holder.tick(offline.time, moving=False)
-        for event in (holder.heartbeat(AWAY), *events):
+        for event in (holder.heartbeat(balls), *events):
             offline.tell(event)
         return holder.allowed(1.0), offline.interlock.decision.speed_scale
 
@@ -267,6 +299,9 @@ def test_with_separation_it_stands_for_anybody_whom_the_scanners_see():
     assert any(feeder == 0.0 < arm for feeder, arm in shares)
     assert all(feeder == 0.0 for feeder, arm in shares if arm < 1.0)
     assert shares[-1] == (1.0, 1.0)
+    offline.physics.walk("visitor", walk((5.4, 0), (4.4, 0), stay=5.0))
+    assert any(step(balls=np.add(AWAY, (0, -0.004 * k, 0, 0)))[1] == 0.0 for k in range(200))
+    assert "cable moved while somebody was in the area" in offline.interlock.decision.reason
 
 
 def test_the_layout_check_counts_its_floor():
@@ -274,6 +309,14 @@ def test_the_layout_check_counts_its_floor():
     report = check_cell(changed("stations", cable={}))
     assert "way_round" in {problem.kind for problem in report.problems}
     assert report.stopping_time == max(stopping_time(CELL), CELL.settings.cable.stopping_time)
+
+
+def test_the_advice_does_not_forget_the_feeder():
+    (problem,) = check_cell(changed("cable", cable__braking_time=1.1)).problems
+    assert "a feeder's floor" in problem.message
+    assert "speed_share" not in problem.message
+    stop, arms = Safety("monitored_stop", "somebody is on mat"), {"arm": Arm("idle")}
+    assert "cable has a goal, it then goes on" in explain(stop, arms, "", ["cable"]).next
 
 
 def test_real_drives_are_refused_beside_a_simulated_interlock(tmp_path):

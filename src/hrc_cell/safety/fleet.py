@@ -25,7 +25,7 @@ class Fleet:
         safety = cell.settings.safety
         self._watches = watches = [ArmWatch(view) for view in cell.views]
         self._by_name = {watch.name: watch for watch in watches}
-        self.feeders = {name: FeederWatch(name, cell.settings) for name in cell.settings.feeders}
+        self.feeders = {name: FeederWatch(name, cell) for name in cell.settings.feeders}
         self.turns = Turns(cell, watches, list(self.feeders.values()))
         self._all: list[ArmWatch | FeederWatch] = [*watches, *self.feeders.values()]
         self._arbiter = Arbiter(cell) if cell.others else None
@@ -85,8 +85,12 @@ class Fleet:
         return _first([watch.new_latch() for watch in self._all])
 
     def creep(self, stopped_for: float | None) -> str:
-        """Call in each step. Says if some robot moved in a monitored stop."""
-        return _first([watch.creep(stopped_for) for watch in self._all])
+        """Call in each step. Says if some arm moved in a monitored stop."""
+        return _first([watch.creep(stopped_for) for watch in self._watches])
+
+    def feeder_creep(self, now: float, held: str) -> str:
+        """Likewise, as `FeederWatch.creep`."""
+        return _first([feeder.creep(now, held) for feeder in self.feeders.values()])
 
     def acknowledge(self) -> None:
         """A reset is for all."""

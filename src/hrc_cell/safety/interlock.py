@@ -222,11 +222,12 @@ class Interlock:
     def _trip(self, now: float, event: Input, view: View) -> str:
         state, arm = self.decision.state, self.arms
         creep = arm.creep(now - self._since if state == State.MONITORED_STOP else None)
+        feeder_creep = arm.feeder_creep(now, self._feeders_held()) if arm.feeders else ""
         trip = self._signals.fault(now) or self._guards.trip or view.fault
         if state == State.LATCHED:
             return trip or arm.fault(now)
         asked = event.reason if isinstance(event, Stop) else ""
-        unruly = arm.new_latch() or arm.fault(now) or creep or arm.turns.trespass()
+        unruly = arm.new_latch() or arm.fault(now) or creep or feeder_creep or arm.turns.trespass()
         return asked or trip or view.learning or unruly
 
     def _occupied_stations(self, now: float) -> int:
@@ -252,6 +253,17 @@ class Interlock:
             self._last_seen = (now, seen)
         elif self._last_seen and now - self._last_seen[0] > self._safety.resume_delay:
             self._last_seen = None
+
+    def _feeders_held(self) -> str:
+        """When they must stand, if somebody may be beside them now."""
+        state = self.decision.state
+        if state == State.MONITORED_STOP:
+            return "during a monitored stop"
+        if state == State.HAND_GUIDING:
+            return "during hand guiding"
+        return (
+            "while somebody was in the area" if self._last_seen and state != State.LATCHED else ""
+        )
 
     def _for_feeder(self, feeder: FeederWatch) -> Decision:
         """Every station is closed to it but those that it has been granted."""

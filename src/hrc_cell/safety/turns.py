@@ -47,9 +47,11 @@ class Turns:
         return sum(1 << bit for bit, t in turns if t and t.granted and t.feeder == feeder)
 
     def wait(self, feeder: FeederWatch, occupied: int) -> str:
-        """Why it has to stand, if it lacks a station or somebody is in one that it asks for."""
-        lacking = (feeder.wanted | feeder.stations) & (occupied | ~self.granted(feeder.name))
-        for bit, name in self._each(lacking):
+        """Why it has to stand, if it lacks a station or anybody is in one that it asks for."""
+        barred = occupied | ~self.granted(feeder.name)
+        for arm in self._arms:  # One that was pushed, or moved by its own controls.
+            barred |= arm.stations
+        for bit, name in self._each((feeder.wanted | feeder.stations) & barred):
             turn = self._turns[bit]
             if occupied >> bit & 1:
                 return f"it waits for {name}, which is occupied"
