@@ -192,6 +192,37 @@ def test_a_load_that_the_cables_cannot_lift_is_caught_by_the_brakes():
     assert position(loop)[2] > 1.2
 
 
+def test_a_load_that_falls_off_is_caught_early():
+    loop, trip = started(TARGET, TARGET)
+    loop.run(0.5)
+    loop.simulator.mass = 15
+    loop.run(2)
+    assert "strayed" in str(trip.failure)
+    assert np.linalg.norm(loop.log().states[:, :3] - TARGET, axis=1).max() < 0.18
+
+
+def test_the_brakes_stay_set_while_it_swings():
+    loop = LockStep(rig := Rig.of(), middle := (2.5, 2.5, 1.5))
+    loop.run(0.7)
+    loop.simulator.state[12] = 2.5
+    loop.run(0.1)
+    assert not loop.pilot.trouble
+    trip = loop.pilot.start(plan_move(rig, middle, TARGET))
+    loop.run(0.3)
+    assert isinstance(trip.failure, RefusedError)
+    assert loop.log().braked.all()
+
+
+def test_the_brakes_stay_set_if_a_load_cell_is_wrong():
+    loop = LockStep(rig := Rig.of(), TARGET)
+    loop.simulator._cells[0] = 0.6
+    loop.run(1.5)
+    trip = loop.pilot.start(plan_move(rig, TARGET, START))
+    loop.run(0.3)
+    assert "check the load cells" in str(trip.failure)
+    assert loop.log().braked.all()
+
+
 def test_the_watchdog_holds_the_platform_and_a_late_command_opens_nothing():
     loop, trip = at_speed()
     loop.dead, there = True, position(loop)

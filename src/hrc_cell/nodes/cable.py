@@ -30,7 +30,7 @@ from hrc_cell.nodes.feeder_link import FeederLink
 from hrc_cell.nodes.runtime import LATCHED, LOSSY, CellNode, run_node
 from hrc_cell.nodes.sketch_markers import SketchPublisher
 
-_CYCLES_PER_REPORT = 10
+_CYCLES_PER_REPORT, _CYCLES_PER_LOOK = 10, 25
 _NO_LENGTHS = np.zeros(4)
 
 
@@ -96,6 +96,8 @@ class CableNode(CellNode):
             self._on_winches(winches)
         if pose := self._inbox.newest(topics.POSE):
             self._on_pose(pose)
+        if self._cycles % _CYCLES_PER_LOOK == 0 and (rival := topics.second_publisher(self)):
+            pilot.senses.complain(rival)
         self._link.cycle(pilot.senses.balls(), moving=pilot.moving, trouble=pilot.trouble)
         if self._under_way and self._under_way[0].is_cancel_requested:
             self._under_way[1].cancel()

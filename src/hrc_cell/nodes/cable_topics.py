@@ -47,6 +47,19 @@ class Inbox:
         return taken and taken[0]
 
 
+def second_publisher(node: CellNode) -> str:
+    """Says if two nodes speak on a topic of the loop, as a simulator beside real drives would.
+
+    They count by name, because one that was killed stays in the graph for a while.
+    """
+    for topic in (WINCHES, POSE, COMMAND):
+        ends = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+        names = {f"{end.node_namespace.rstrip('/')}/{end.node_name}" for end in ends}
+        if len(known := sorted(name for name in names if "_UNKNOWN_" not in name)) > 1:
+            return f"{topic} has a second publisher: {', '.join(known)}"
+    return ""
+
+
 def stamp_of(node: CellNode, monotonic: float) -> Any:
     """The ROS time of that moment."""
     return convert.stamp(max(node.now() - (time.monotonic() - monotonic), 0.0))

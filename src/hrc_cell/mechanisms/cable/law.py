@@ -72,6 +72,11 @@ class Law:
         return math.hypot(*self._errors[3:6].tolist())
 
     @property
+    def drift(self) -> float:
+        """The speed against the reference."""
+        return math.hypot(*self._errors[6:9].tolist())
+
+    @property
     def swing(self) -> float:
         """The angular speed against the reference."""
         return math.hypot(*self._errors[12:].tolist())

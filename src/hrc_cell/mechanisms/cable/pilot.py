@@ -26,6 +26,10 @@ _STILL, _LONGEST_SETTLING = 0.03, 6.0
 """rad/s and s: at the target, it brakes when the swing is below the one, or after the other."""
 _LOOK_AHEAD = 0.5
 """s of the plan, beyond the braking time, whose stations it asks for."""
+_UNTIL_BRAKED = 0.12
+"""s for which a platform goes on as it is going, before the brakes or the law can turn it."""
+_IMBALANCE = 1.5
+"""m/s^2 sideways that the measured tensions may leave unexplained when the brakes are to open."""
 
 
 @dataclass(eq=False)
@@ -55,7 +59,7 @@ class Pilot:
     """Give `senses` each message, and call `step` every `PERIOD`."""
 
     def __init__(self, rig: Rig) -> None:
-        self._settings = rig.settings
+        self._settings, self._radius = rig.settings, rig.radius
         self.senses, self.law = Senses(rig), Law(rig)
         self.trip: Trip | None = None
         self.trouble = "it has just started"
@@ -109,7 +113,7 @@ class Pilot:
         """
         dt, self._now = (PERIOD if math.isnan(self._now) else now - self._now), now
         law, winches, settings = self.law, self.senses.winches, self._settings
-        if winches and (winches.braked or not law.tensions.any()):
+        if winches and (winches.braked or not law.tensions[0]):
             law.tensions[:] = winches.tensions.clip(settings.min_tension, settings.max_tension)
         self.trouble = blind = self.senses.update(now, law.tensions)
         if winches is None:
@@ -166,8 +170,10 @@ class Pilot:
             return
         self._opened = True
         self.law.command(observer, acceleration, dt)
-        if not stray <= settings.following_error:
-            self.trouble = f"the platform has strayed {1e3 * stray:.0f} mm from its plan"
+        if not stray + _UNTIL_BRAKED * (drift := self.law.drift) <= settings.following_error:
+            self.trouble = (
+                f"the platform has strayed {1e3 * stray:.0f} mm from its plan, at {drift:.2f} m/s"
+            )
         self._stood = self._stood + dt if pace.stands else 0.0
         if trip.ending or allowed == 0:
             self._stood = min(self._stood, SETTLING)
@@ -178,18 +184,32 @@ class Pilot:
 
     def _set_out(self, trip: Trip, stray: float) -> None:
         """The load may have changed, or the platform been pushed, since the move was planned."""
-        settings, mass = self._settings, self.senses.observer.mass
-        least, greatest = (mass * share for share in trip.move.shares)
-        refusal = TaskError if trip.pace.time else RefusedError
-        if least < settings.min_tension or greatest > settings.max_tension:
-            need = f"{least:.0f} to {greatest:.0f} N"
-            trip.end(refusal(f"with the {mass:.1f} kg that it has now, the move needs {need}."))
-        elif stray > 0.75 * settings.following_error:
-            off = f"a point of the platform hangs {1e3 * stray:.0f} mm from where the plan has it"
-            trip.end(refusal(f"{off}. Centre the load, and let the platform come to rest."))
+        if objection := self._objection(trip.move, stray):
+            trip.end((TaskError if trip.pace.time else RefusedError)(objection))
         else:
             self._stood = self._settled = 0.0
             self._ask(opened=True)
+
+    def _objection(self, move: Move, stray: float) -> str:
+        """Why the brakes must stay set."""
+        settings, observer = self._settings, self.senses.observer
+        if (sideways := math.hypot(*observer.bias[:2])) > _IMBALANCE:
+            return (
+                f"the measured tensions pull the platform sideways with "
+                f"{observer.mass * sideways:.0f} N. See that nothing touches it or a cable, and "
+                "check the load cells."
+            )
+        least, greatest = (observer.mass * share for share in move.shares)
+        if least < settings.min_tension or greatest > settings.max_tension:
+            need = f"{least:.0f} to {greatest:.0f} N"
+            return f"with the {observer.mass:.1f} kg that it has now, the move needs {need}."
+        if stray > 0.75 * settings.following_error:
+            off = f"a point of the platform hangs {1e3 * stray:.0f} mm from where the plan has it"
+            return f"{off}. Centre the load, and let the platform come to rest."
+        speed = self.law.drift + self._radius * self.law.swing
+        if stray + _UNTIL_BRAKED * speed > settings.following_error:
+            return f"the platform swings at {speed:.2f} m/s. Let it come to rest."
+        return ""
 
     def _arrive(self, trip: Trip, dt: float) -> None:
         near = self.law.error <= self._settings.tolerance

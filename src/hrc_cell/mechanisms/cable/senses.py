@@ -77,10 +77,11 @@ class Senses:
         if now - observer.time > settings.timeout:
             return f"cable/pose has had no pose younger than {settings.timeout:g} s"
         observer.predict(winches.time, now + self.lead, command)
-        misfits = np.abs(observer.lengths - winches.lengths)
-        if not misfits[worst := int(misfits.argmax())] <= settings.length_error:
-            return (
-                f"cable {worst + 1} is {1e3 * misfits[worst]:.0f} mm longer or shorter than the "
-                "pose implies; check the tracker, the winch's zero and 'cable.anchors'"
-            )
+        lengths = zip(observer.lengths.tolist(), winches.lengths.tolist(), strict=True)
+        for cable, (implied, measured) in enumerate(lengths, 1):
+            if not (misfit := abs(implied - measured)) <= settings.length_error:
+                return (
+                    f"cable {cable} is {1e3 * misfit:.0f} mm longer or shorter than the pose "
+                    "implies; check the tracker, the winch's zero and 'cable.anchors'"
+                )
         return ""
