@@ -19,7 +19,8 @@ from hrc_cell.mechanisms.finger.simulation import Scheme
 from hrc_cell.resources import shipped_files
 from hrc_cell.studies.finger.verdict import judge, last_part
 
-_KEPT = ("ball", "penetration_m", "rest_speed", "rests_from_s", "imbalance_n", "unconverged_steps")
+_KEPT = ["ball", "penetration_m", "rest_speed", "rests_from_s", "imbalance_n"]
+_KEPT += ["step_s", "split_steps", "unconverged_steps"]
 _FINE_STEP = 1e-4
 
 

@@ -8,14 +8,14 @@ from scipy.spatial.transform import Rotation
 
 from hrc_cell.mechanisms.finger import load_scenario
 from hrc_cell.mechanisms.finger.anatomy import Anatomy, Postures, centres_of
+from hrc_cell.mechanisms.finger.building import build
 from hrc_cell.mechanisms.finger.distances import box_to_box, penetration, point_to_box
 from hrc_cell.mechanisms.finger.loads import Loads, rise
-from hrc_cell.mechanisms.finger.simulation import _build
 
 
 def bent(name, seed=0):
     anatomy = Anatomy(load_scenario(name))
-    world, places = _build(anatomy)
+    world, places = build(anatomy)
     q = np.array(world.start)
     q[places.hinges] = np.random.default_rng(seed).uniform(-0.2, 0.45, anatomy.shape)
     lift = np.zeros(1)

@@ -1,17 +1,20 @@
 """Whole runs, against laws that are worked out with no simulation."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
+from hrc_cell.errors import RefusedError
 from hrc_cell.mechanisms.finger import Scenario, load_scenario, simulate
 from hrc_cell.resources import shipped_files
 from hrc_cell.studies.finger.plots import phalanx_speeds
 from hrc_cell.studies.finger.rating import friction_of, friction_used, pressure
+from hrc_cell.studies.finger.report import in_words
 from hrc_cell.studies.finger.statics import imbalance
-from hrc_cell.studies.finger.verdict import judge
+from hrc_cell.studies.finger.verdict import MOST_EVENTS, judge
 
 pytestmark = pytest.mark.xdist_group("finger")
 
@@ -34,6 +37,7 @@ def test_a_shipped_scenario_ends_as_it_says_in_balance_with_no_penetration(name)
     scenario = verdict.run.anatomy.scenario
     assert verdict.outcome == scenario.expect
     assert not verdict.problems
+    assert scenario.step == 0.01
     assert verdict.penetration.max() <= 1e-8
     assert imbalance(verdict.run) < 1e-6
     if verdict.held:  # A ball that is let go may roll for ever.
@@ -61,6 +65,51 @@ def test_the_rest_is_the_closed_form(changes):
     solved, simulated = (changed("paper", **changes) if changes else shipped("paper")).pinches
     assert simulated[:3] == pytest.approx(solved[:3], rel=1e-8)
     assert simulated[3:] == pytest.approx(solved[3:], rel=1e-7)
+
+
+def lightly_damped(damping, ramp, duration):
+    phalanges = load_scenario("paper").model_dump()["finger"]["phalanges"]
+    return changed(
+        "paper",
+        duration=duration,
+        finger={"phalanges": [one | {"damping": damping} for one in phalanges]},
+        cable={"pull": [(0, 0), (ramp, 120)], "slider_damping": 0},
+    )
+
+
+def test_with_no_damping_at_all_the_impacts_bring_the_same_rest():
+    verdict = lightly_damped(0, ramp=0.5, duration=0.65)
+    assert (verdict.problems, verdict.outcome) == ([], "held")
+    assert verdict.rest_speed <= 1e-8
+    assert verdict.pinches[1] == pytest.approx(verdict.pinches[0], rel=1e-6)
+    assert "too quick for steps of 0.01 s, so they were 0.0005 s" in in_words(verdict)
+
+
+def test_a_snatch_is_taken_in_steps_shorter_than_the_balls_radius():
+    verdict = lightly_damped(0.01, ramp=0.01, duration=0.2)
+    assert verdict.pinches[1] == pytest.approx(verdict.pinches[0], rel=1e-6)
+    strides = np.abs(np.diff(verdict.run.postures.angles[:, 0], axis=0)) @ [0.0525, 0.0225]
+    assert 0.001 < strides.max() <= 0.005
+
+
+def test_a_finger_that_would_need_too_many_steps_is_refused():
+    with pytest.raises(RefusedError, match=r"at most 60000 steps.*more 'damping'"):
+        lightly_damped(0, ramp=2, duration=100)
+
+
+def test_a_ball_on_the_ground_is_not_held_even_if_the_ground_bears_nothing():
+    run = shipped("gripper").run
+    lying = run.postures.ball.copy()
+    lying[-1, 2] = 0.025
+    assert not judge(replace(run, postures=run.postures._replace(ball=lying))).held
+
+
+def test_events_that_are_left_out_are_counted():
+    run = shipped("paper").run
+    rattling = [run.touches[-1] if row % 2 else [] for row in range(len(run.times))]
+    events = judge(replace(run, touches=rattling)).events
+    assert len(events) == MOST_EVENTS + 1
+    assert events[-1].what == f"{2 * 599 + 1 - MOST_EVENTS} more events, not listed"
 
 
 def test_moreau_jean_comes_near_that_rest_but_sinks_in():

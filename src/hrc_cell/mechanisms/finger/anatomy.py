@@ -54,6 +54,10 @@ class Anatomy:
         """From each hinge to the blocks on either side of it."""
         self.pitches: Array = self.setbacks + lengths + np.append(self.setbacks[1:], 0.0)
         """From each hinge to the next, or to the tip."""
+        self.reaches: Array = self.pitches[::-1].cumsum()[::-1] + finger.thickness / 2
+        """Nothing that a hinge turns is further from it."""
+        self.guide_radii: Array = np.hypot(offsets, self.setbacks)
+        """From each hinge to the cable's guides on either side of it."""
         self.limits: Array = np.append(notches[0] / 2, notches[1:])
         self.blocks = _boxes(finger.thickness, finger.width, lengths, self.setbacks + lengths / 2)
         self.webs = _boxes(

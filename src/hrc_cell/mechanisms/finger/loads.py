@@ -35,7 +35,7 @@ class Loads:
     def __init__(self, anatomy: Anatomy, places: Places) -> None:
         self._cable, self._places = anatomy.scenario.cable, places
         self._pull_times, self._pulls = np.array(self._cable.pull).T
-        self._radii = np.hypot(anatomy.offsets, anatomy.setbacks)
+        self._radii = anatomy.guide_radii
         self._bearings = np.arctan2(anatomy.offsets, anatomy.setbacks)
         self._springs, self._dampers = np.zeros((2, places.ball + 6))
         self._springs[places.hinges] = anatomy.stiffness

@@ -12,7 +12,7 @@ from hrc_cell.files import home_expanded
 from hrc_cell.resources import shipped_files
 from hrc_cell.settings import Count, Number, Settings, load_settings, setting
 
-LONGEST_RUN, MOST_STEPS, MOST_PHALANGES = 120.0, 60_000, 48
+LONGEST_RUN, SHORTEST_STEP, MOST_STEPS, MOST_PHALANGES = 120.0, 1e-5, 60_000, 48
 Time = Annotated[Number, Field(ge=0, le=LONGEST_RUN)]
 Force = Annotated[Number, Field(ge=-2000, le=2000)]
 Place = Annotated[Number, Field(ge=-2, le=2)]
@@ -114,7 +114,9 @@ class Scenario(Settings):
     version: Literal[1] = setting(doc="Of the format.")
     title: str = setting("", max_length=200, doc="For the report.")
     duration: Number = setting(6.0, unit="s", gt=0, le=LONGEST_RUN, doc="Of the run.")
-    step: Number = setting(0.01, unit="s", ge=1e-5, le=0.05, doc="Of the solver.")
+    step: Number = setting(
+        0.01, unit="s", ge=SHORTEST_STEP, le=0.05, doc="Shortened if the finger is too quick."
+    )
     gravity: Number = setting(9.81, unit="m/s^2", ge=0, le=100, doc="Downwards.")
     restitution: Number = setting(0.0, ge=0, le=1, doc="Of the impacts between bodies.")
     ground_friction: Number = setting(
@@ -138,16 +140,20 @@ class Scenario(Settings):
         """How many make up the run."""
         return round(self.duration / self.step)
 
+    @property
+    def most_steps(self) -> int:
+        """The limit, which falls as the phalanges multiply."""
+        return MOST_STEPS * 10 // max(self.fingers * len(self.finger.phalanges), 10)
+
     @model_validator(mode="after")
     def _is_within_limits(self) -> Self:
         if (count := self.fingers * len(self.finger.phalanges)) > MOST_PHALANGES:
             raise ValueError(
                 f"all fingers together have {MOST_PHALANGES} phalanges at most, not {count}"
             )
-        most = MOST_STEPS * 10 // max(count, 10)
-        if not 2 <= self.steps <= most:
+        if not 2 <= self.steps <= self.most_steps:
             raise ValueError(
-                f"this run can have 2 to {most} steps, not {self.steps}; "
+                f"this run can have 2 to {self.most_steps} steps, not {self.steps}; "
                 "change 'duration' or 'step'"
             )
         return self

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from hrc_cell.mechanisms.finger.anatomy import BALL, Anatomy, Postures
-from hrc_cell.mechanisms.finger.simulation import Run, box_shape
+from hrc_cell.mechanisms.finger.building import box_shape
+from hrc_cell.mechanisms.finger.simulation import Run
 from hrc_cell.recording.motion import Motion
 from hrc_cell.robot import sketch
 from hrc_cell.robot.frames import Array, from_quaternion, transform
@@ -16,6 +17,8 @@ from hrc_cell.studies.finger.rating import grip_of
 _PER_SECOND, _MOST_MOMENTS = 50, 1000
 _CABLE_SHARE = 0.05
 """Of the finger's thickness."""
+_FAINT = 0.02
+"""Of the usual force. A shorter arrow would be a stray dot."""
 
 
 def motion_of(run: Run, title: str) -> Motion:
@@ -89,7 +92,8 @@ def _cable(guides: Array, frames: Array, slack: float) -> Array:
 def _forces(run: Run, row: int, usual: float) -> Array:
     """Where nothing hides them: before a single finger, and behind each finger of a gripper."""
     scenario = run.anatomy.scenario
-    if not (touches := grip_of(run, row)):
+    touches = [one for one in grip_of(run, row) if np.linalg.norm(one.force) > _FAINT * usual]
+    if not touches:
         return np.zeros((0, 2, 3))
     points, normals, forces = np.array([one[2:] for one in touches]).swapaxes(0, 1)
     sizes = np.maximum(np.linalg.norm(forces, axis=1, keepdims=True) / 1.2, usual)

@@ -72,16 +72,21 @@ def write_run(folder: Path, verdict: Verdict, motion: Motion) -> None:
 def in_words(verdict: Verdict) -> str:
     """The result in a few sentences."""
     run, rating = verdict.run, verdict.rating
-    words = [f"The ball is {verdict.outcome}."]
+    words, step = [f"The ball is {verdict.outcome}."], run.anatomy.scenario.step
+    if step != run.asked_step:
+        words.insert(
+            0,
+            f"The finger is too quick for steps of {run.asked_step:g} s, so they were {step:g} s.",
+        )
     if run.anatomy.scenario.palm:
         rise = run.postures.ball[-1, 2] - run.postures.ball[0, 2]
         lift = run.postures.lift[-1]
-        words.append(f"The palm ends {1e3 * lift:z.1f} mm higher, and the ball {1e3 * rise:z.1f}.")
+        words.append(f"The palm ends {1e3 * lift:z.1f} mm up, and the ball {1e3 * rise:z.1f} mm.")
     if rating:
         closure = "has" if rating.quality.force_closure else "has no"
         words.append(f"The grasp {closure} force closure {rating.moment}.")
     if rating and run.anatomy.scenario.palm:
-        needs = "no squeeze would do" if rating.needed is None else f"needs {rating.needed:.3g}"
+        needs = "no squeeze would do" if rating.needed is None else f"needs {rating.needed:.3g} N"
         words.append(f"It squeezes with {rating.squeeze:.3g} N, and {needs} to carry the ball.")
     if verdict.rests_from is None:
         words.append(f"Near the end, something still moves at {verdict.rest_speed:.2g} m/s.")
@@ -111,6 +116,7 @@ def _signals(run: Run) -> dict[str, np.ndarray]:
 def _figures(verdict: Verdict) -> list[Headline]:
     run, deepest = verdict.run, float(verdict.penetration.max())
     expected, failed = run.anatomy.scenario.expect, len(run.unconverged)
+    steps = f"of {len(run.times) - 1}" + (f"; {run.split} taken in parts" if run.split else "")
     return [
         Headline(
             "The ball",
@@ -120,7 +126,7 @@ def _figures(verdict: Verdict) -> list[Headline]:
         ),
         Headline("Penetration", f"{deepest:.2g}", "m", "the deepest of the run", deepest > AT_REST),
         Headline("Speed at the end", f"{verdict.rest_speed:.2g}", "m/s", "in the last tenth"),
-        Headline("Steps not converged", failed, "", f"of {len(run.times) - 1}", bool(failed)),
+        Headline("Steps not converged", failed, "", steps, bool(failed)),
     ]
 
 

@@ -89,6 +89,8 @@ class Verdict:
             "problems": self.problems,
             "scheme": run.scheme,
             "step_s": run.anatomy.scenario.step,
+            "asked_step_s": run.asked_step,
+            "split_steps": run.split,
             "unconverged_steps": len(run.unconverged),
             "ball": self.outcome,
             "ball_moved_m": (run.postures.ball[-1] - run.postures.ball[0]).tolist(),
@@ -132,10 +134,8 @@ def judge(run: Run) -> Verdict:
 
 def point_speeds(anatomy: Anatomy, rates: Postures, ball_spins: Array) -> Array:
     """At each moment, a speed that no point of a finger or of the ball exceeds, in m/s."""
-    scenario = anatomy.scenario
-    reaches = anatomy.pitches[::-1].cumsum()[::-1] + scenario.finger.thickness / 2
-    fingers = (np.abs(rates.angles) @ reaches).max(axis=1) + np.abs(rates.lift)
-    rim = scenario.ball.radius * np.linalg.norm(ball_spins, axis=1)
+    fingers = (np.abs(rates.angles) @ anatomy.reaches).max(axis=1) + np.abs(rates.lift)
+    rim = anatomy.scenario.ball.radius * np.linalg.norm(ball_spins, axis=1)
     return np.asarray(np.maximum(fingers, np.linalg.norm(rates.ball, axis=1) + rim))
 
 
@@ -146,10 +146,15 @@ def last_part(rows: Array) -> Array:
 
 def _is_held(run: Run) -> bool:
     """Pressed by a finger, not slipping, and for a gripper off the ground."""
-    grounded = [on_ground(one) for one in run.touches[-1] if one.second == BALL]
+    pressed = any(one.second == BALL and not on_ground(one) for one in run.touches[-1])
     slip = np.linalg.norm(run.rates.ball[-1] - [0, 0, run.rates.lift[-1]])
-    lying = run.anatomy.scenario.palm and any(grounded)
-    return bool(not all(grounded) and not lying and slip < _SLIPPING)
+    left_lying = run.anatomy.scenario.palm and _is_lying(run, -1)
+    return bool(pressed and not left_lying and slip < _SLIPPING)
+
+
+def _is_lying(run: Run, row: int) -> bool:
+    """By its height, since the ground need not bear a force."""
+    return bool(run.postures.ball[row, 2] < run.anatomy.scenario.ball.radius + _LYING)
 
 
 def _events(run: Run) -> list[Event]:
@@ -160,7 +165,7 @@ def _events(run: Run) -> list[Event]:
         now = {
             f"{one.second} meets {one.first}": f"{one.second} leaves {one.first}" for one in touches
         }
-        if run.postures.ball[row, 2] < run.anatomy.scenario.ball.radius + _LYING:  # Or weightless.
+        if _is_lying(run, row):
             now[f"{BALL} meets {GROUND}"] = f"{BALL} leaves {GROUND}"
         for index in np.flatnonzero(run.stops[row]):
             now[f"the notch before {names[index]} closes"] = (
@@ -172,4 +177,6 @@ def _events(run: Run) -> list[Event]:
             events += [Event(row, begins) for begins in now if begins not in before]
             events += [Event(row, ends) for begins, ends in before.items() if begins not in now]
         before = now
-    return events[:MOST_EVENTS]
+    if (more := len(events) - MOST_EVENTS) > 1:
+        events[MOST_EVENTS:] = [Event(events[MOST_EVENTS].row, f"{more} more events, not listed")]
+    return events
