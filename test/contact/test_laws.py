@@ -210,6 +210,37 @@ def test_a_stiff_servo_presses_on_a_limit_with_the_static_torque(scheme, damping
     assert scheme == "moreau" or last.q[0] == pytest.approx(0.1, abs=1e-11)
 
 
+def test_a_light_link_that_presses_hard_stays_on_its_stop():
+    """With no stop, it would swing round many times in a step."""
+    world, light = World((0, 0, 0)), Inertial(1e-3, np.zeros(3), 1e-7 * np.eye(3))
+    world.add_joint("link", 0, HERE, (0, 1, 0), light, limits=(-1, 0))
+
+    def pull(t, q, v):
+        return Load(min(t, 0.2) * 50 * np.cos(q))
+
+    steps = run(Solver(world, 0.01, pull), 0.3)
+    assert max(abs(s.q[0]) + abs(s.v[0]) for s in steps) < 1e-8
+    assert [s.limit_forces[0] for s in steps] == pytest.approx([-50 * min(s.t, 0.2) for s in steps])
+
+
+def test_a_step_that_swings_a_link_too_far_is_split_or_reported():
+    def pushed(torque):
+        return Solver(pendulum(), 0.1, lambda *_: Load(np.array([torque]))).step()
+
+    assert pushed(100.0).converged
+    assert pushed(100.0).parts > 1
+    assert not pushed(1e6).converged
+
+
+def test_a_stack_of_logs_rests():
+    world, log = World(), Shape("cylinder", (0.04, 0.3), HERE)
+    world.add_solid("floor", 0, PLANE)
+    for i, place in enumerate(((0, 0, 0.04), (0.0801, 0, 0.04), (0.04005, 0, 0.1095))):
+        at = transform(place, (math.pi / 2, 0, 0))
+        world.add_solid(f"{i}", world.add_body(f"{i}", inertial_of(log, 1), at), log)
+    assert np.abs(run(Solver(world, 5e-3), 0.3)[-1].v).max() < 1e-8
+
+
 def lift(path):
     world = World()
     joint = world.add_joint("lift", 0, HERE, (0, 0, 1), inertial_of(BRICK, 2), kind="prismatic")

@@ -26,6 +26,8 @@ _SAME = 0.05
 """Points nearer than this share of the smaller solid's least half-width count as one."""
 _LEVEL = 1e-9
 """m: gaps that differ by less are the same, as far as coal can tell."""
+_NEARLY_LYING, _LYING = 0.01, 1e-5
+"""Cosines between a cylinder's axis and the normal: as coal finds it, and as it truly is."""
 _SIDES = [(np.cos(angle), np.sin(angle)) for angle in 0.6 + np.pi / 2 * np.arange(4)]
 
 
@@ -72,11 +74,16 @@ class Patches:
 
     def between(self, a: Core, world_T_a: Array, b: Core, world_T_b: Array) -> Array:
         """Rows as in `gaps`, but for the pair's number."""
-        gap, n, on_a, on_b = self._nearest(a, world_T_a, b, world_T_b)
-        gap, on_a, on_b = gap - a.skin - b.skin, on_a + a.skin * n, on_b - b.skin * n
+        gap, n, middle = self._touch(a, world_T_a, b, world_T_b)
         if not gap <= MARGIN:
             return np.zeros((0, COLUMNS))
-        middle, first = (on_a + on_b) / 2, np.array(across((n[0], n[1], n[2])))
+        # Coal's normal on a round side is off by 1e-4, so that a stack of logs would roll.
+        thin_a, thin_b = _as_line(a, world_T_a, n), _as_line(b, world_T_b, n)
+        if axes := [at[:3, 2] for thin, at in ((thin_a, world_T_a), (thin_b, world_T_b)) if thin]:
+            exact = self._touch(thin_a or a, world_T_a, thin_b or b, world_T_b)
+            if np.abs(np.array(axes) @ exact[1]).max() < _LYING:
+                gap, n, middle = exact
+        first = np.array(across((n[0], n[1], n[2])))
         second, points = cross_matrix(n) @ first, [(middle, gap)]
         for x, y in () if "sphere" in (a.shape.kind, b.shape.kind) else _SIDES:
             tip = np.eye(4)
@@ -95,6 +102,13 @@ class Patches:
         radii = _radius(a, world_T_a, n), _radius(b, world_T_b, n)
         return np.array([[*point, *n, height, *radii, 0.0] for point, height in points])
 
+    def _touch(
+        self, a: Core, world_T_a: Array, b: Core, world_T_b: Array
+    ) -> tuple[float, Array, Array]:
+        """The gap of the skins, its normal and its middle."""
+        gap, n, on_a, on_b = self._nearest(a, world_T_a, b, world_T_b)
+        return gap - a.skin - b.skin, n, (on_a + on_b + (a.skin - b.skin) * n) / 2
+
     def _nearest(
         self, a: Core, world_T_a: Array, b: Core, world_T_b: Array
     ) -> tuple[float, Array, Array, Array]:
@@ -103,6 +117,14 @@ class Patches:
         at_a, at_b = (coal.Transform3s(at[:3, :3], at[:3, 3]) for at in (world_T_a, world_T_b))
         gap = coal.distance(a.geometry, at_a, b.geometry, at_b, self._request, result)
         return gap, np.array(result.normal), result.getNearestPoint1(), result.getNearestPoint2()
+
+
+def _as_line(core: Core, world_T_shape: Array, n: Array) -> Core | None:
+    """A cylinder that is touched on its side, as its axis in a thick skin."""
+    if core.shape.kind != "cylinder" or abs(n @ world_T_shape[:3, 2]) > _NEARLY_LYING:
+        return None
+    radius, length = core.shape.size
+    return core._replace(geometry=coal.Capsule(0.0, length - 2 * core.skin), skin=radius)
 
 
 def _facing(core: Core, world_T_shape: Array, point: Array, n: Array) -> Array:

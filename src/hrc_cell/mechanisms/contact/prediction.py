@@ -23,6 +23,13 @@ class Smooth(NamedTuple):
     filtered: Array
     """The scheme's own acceleration, which lags the true one."""
     converged: bool
+    weight: float = 0.5
+    """A correction of the velocity moves the bodies as if it held for this share of the step."""
+
+
+def coasting(h: float, v: Array) -> Smooth:
+    """No prediction at all. With it, the corrections are a step of backward Euler."""
+    return Smooth(h * v, v, np.zeros(len(v)), np.zeros(len(v)), True, 1.0)
 
 
 class Predictor:
@@ -63,12 +70,12 @@ class Predictor:
         lag = (self._alpha_f * last.acceleration - self._alpha_m * last.filtered) / (
             1 - self._alpha_m
         )
-        coasting = h * v + h**2 * ((0.5 - beta) * last.filtered + beta * lag)
+        known = h * v + h**2 * ((0.5 - beta) * last.filtered + beta * lag)
         speed = v + h * ((1 - gamma) * last.filtered + gamma * lag)
         by_q, by_v = h**2 * beta * share, h * gamma * share
         acceleration, size, relaxation = last.acceleration, math.inf, 1.0
         for iteration in range(_ITERATIONS):
-            at = pin.integrate(dynamics.model, q, coasting + by_q * acceleration)
+            at = pin.integrate(dynamics.model, q, known + by_q * acceleration)
             rate = speed + by_v * acceleration
             force, stiffness, damping = dynamics.applied(t, at, rate)
             if iteration >= _CHEAP_ITERATIONS:
@@ -88,7 +95,7 @@ class Predictor:
             acceleration = acceleration + relaxation * change
             if size <= tolerance:
                 break
-        move, rate = coasting + by_q * acceleration, speed + by_v * acceleration
+        move, rate = known + by_q * acceleration, speed + by_v * acceleration
         return Smooth(move, rate, acceleration, lag + share * acceleration, bool(size <= tolerance))
 
 

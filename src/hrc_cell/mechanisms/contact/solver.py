@@ -10,6 +10,9 @@ nonsmooth generalized-alpha scheme for flexible systems with impacts". After the
 Both take f at the corrected state. At rest they are one equation, the static one, so nothing
 creeps, however stiff f is. Only a free body's linear velocity is taken half way between the
 predicted and the corrected one, since the turning frame of SE(3) would else push what rolls.
+
+A light link that presses hard would swing far without its contacts, and the errors of so wild a
+prediction would act as forces. Such a step is taken by backward Euler, with the same statics.
 """
 
 import math
@@ -23,7 +26,7 @@ from hrc_cell.mechanisms.contact import cone
 from hrc_cell.mechanisms.contact.constraints import Constraints, Rows
 from hrc_cell.mechanisms.contact.forces import Dynamics, Forces
 from hrc_cell.mechanisms.contact.gaps import GAP, NORMAL, POINT
-from hrc_cell.mechanisms.contact.prediction import Predictor, Smooth
+from hrc_cell.mechanisms.contact.prediction import Predictor, Smooth, coasting
 from hrc_cell.mechanisms.contact.response import whitened
 from hrc_cell.mechanisms.contact.results import Contacts, Step, joined
 from hrc_cell.mechanisms.contact.rows import ERROR, closed, rebounds
@@ -36,6 +39,8 @@ _ROUNDING = 1e-12
 """m: no gap is known better."""
 _CURVATURE = 0.01
 """m. A last move d leaves an error of d^2 over about this."""
+_MOST_SWERVE = 0.5
+"""rad: how far from coasting a prediction or a step may end, and still be believed."""
 
 
 class _DivergedError(HrcError):
@@ -74,9 +79,13 @@ class Solver:
         if scheme == "moreau":  # Its gaps add up every step's residual, which must not open them.
             self._touching *= 1000
         self._settled = max(100 * tolerance, 1e-10)
-        self._halfway = np.ones(world.model.nv)
+        self._halfway, self._turning = np.ones((2, world.model.nv))
         for joint in list(world.model.joints)[1:]:
-            self._halfway[joint.idx_v : joint.idx_v + 3 * (joint.nv == 6)] = 0.5
+            if joint.nv == 6:
+                linear = slice(joint.idx_v, joint.idx_v + 3)
+                self._halfway[linear], self._turning[linear] = 0.5, 0.0
+            elif "Prismatic" in joint.shortname():
+                self._turning[joint.idx_v] = 0.0
         self.reset(world.start)
 
     def reset(self, q: Array, v: Array | None = None, t: float = 0.0) -> None:
@@ -90,7 +99,8 @@ class Solver:
             raise InputError("A joint moves no mass, or no inertia. Give each body both.")
         self._began, self._steps, self._h = t, 0, self._step
         self._constraints.forget()
-        self._smooth, self._shift = self._predictor.start(t, self._h, self.q, v), np.zeros(model.nv)
+        self._smooth: Smooth | None = self._predictor.start(t, self._h, self.q, v)
+        self._shift = np.zeros(model.nv)
 
     def step(self) -> Step:
         """Advance once, in shorter parts if need be. See `Step.converged`."""
@@ -104,24 +114,29 @@ class Solver:
 
     def _reach(self, t: float, h: float) -> list[Step]:
         if h != self._h:
-            self._smooth = self._predictor.start(self.t, h, self.q, self.v)
-            self._h, self._shift = h, self._shift * (h / self._h) ** 2
-        before = self._smooth, self._shift
+            self._h, self._smooth = h, None
         self._residual, self._converged = 0.0, True
         self._constraints.begin(self.q, self.v)
-        divisible = h > self._step / _MOST_PARTS
         try:
             q, v, rows, gaps, impulse = self._advance(t)
+            self._converged &= self._is_gentle(pin.difference(self._model, self.q, q))
         except _DivergedError:
-            if not divisible:
+            if not self._divisible:
                 raise
             self._converged = False
-        if divisible and not self._converged:
-            self._smooth, self._shift = before
+            self._constraints.forget()
+        if self._divisible and not self._converged:
             return self._reach(t - h / 2, h / 2) + self._reach(t, h / 2)
         self._require_finite(float(v @ v))
         self.t, self.q, self.v = t, pin.normalize(self._model, q), v
         return [self._result(rows, gaps, impulse)]
+
+    @property
+    def _divisible(self) -> bool:
+        return self._h > self._step / _MOST_PARTS
+
+    def _is_gentle(self, move: Array) -> bool:
+        return bool(np.abs(self._turning * (move - self._h * self.v)).max() <= _MOST_SWERVE)
 
     def _require_finite(self, total: float) -> None:
         if not abs(total) < 1e100:
@@ -131,34 +146,48 @@ class Solver:
             )
 
     def _alpha(self, t: float) -> tuple[Array, Array, Rows, Array, Array]:
-        smooth = self._predictor.predict(t, self._h, self.q, self.v, self._smooth, self._settled)
-        self._converged = smooth.converged
+        smooth = self._predict(t)
         q, shift, rows, gaps, impulse, mass = self._correct(t, smooth)
-        self._smooth, self._shift = smooth, shift if impulse.any() else np.zeros(len(shift))
-        if not (len(gaps) or shift.any()):
+        self._shift = shift if impulse.any() else np.zeros(len(shift))
+        if self._smooth and not (len(gaps) or shift.any()):
             return q, smooth.v, rows, gaps, impulse
         v, excess, _, damping = self._unbalanced(t, q, smooth, shift, mass)
         speeds = rows.gradient @ v + rebounds(rows.laws, gaps, impulse, self._touching)
         v += self._solve(mass, self._h * damping, excess, rows, speeds, impulse, self._tolerance)
         return q, v, rows, gaps, impulse
 
+    def _predict(self, t: float) -> Smooth:
+        """Leaves `_smooth` for the next step, or None, and `_shift` as the correction's guess."""
+        h, q, v = self._h, self.q, self.v
+        last = self._smooth or self._predictor.start(self.t, h, q, v)
+        smooth = self._predictor.predict(t, h, q, v, last, self._settled)
+        gentle = self._is_gentle(smooth.move)
+        if gentle and smooth.converged:
+            if self._smooth is None and self._shift.any():  # The last one is of another step.
+                self._shift = h * v - smooth.move
+            self._smooth = smooth
+            return smooth
+        if gentle and self._divisible:
+            raise _DivergedError
+        self._smooth, self._shift = None, np.zeros(len(v))
+        return coasting(h, v)
+
     def _correct(self, t: float, smooth: Smooth) -> tuple[Array, Array, Rows, Array, Array, Array]:
         """The position correction. It begins with the last step's, which is right at rest."""
-        model, h, shift = self._model, self._h, self._shift
+        model, h, shift, span = self._model, self._h, self._shift, smooth.weight * self._h
         q, last = pin.integrate(model, self.q, smooth.move + shift), np.zeros(model.nv)
         relaxation = 1.0
         for iteration in range(_ITERATIONS):
             rows, mass = self._constraints.at(t, q, iteration > 3), self._dynamics.mass(q)
             impulse, gaps = self._constraints.guess(rows), rows.laws[:, ERROR]
-            if not (len(gaps) or shift.any()):
+            if self._smooth and not (len(gaps) or shift.any()):
                 break
-            self._converged = smooth.converged
+            self._converged = True
             _, excess, stiffness, damping = self._unbalanced(t, q, smooth, shift, mass)
-            springs, tolerance = h * damping + h**2 / 2 * stiffness, self._touching / h
-            move = (
-                h / 2 * self._solve(mass, springs, excess, rows, 2 / h * gaps, impulse, tolerance)
-            )
-            done = np.abs(move).max() <= math.sqrt(_CURVATURE * self._touching)
+            springs, tolerance = h * (damping + span * stiffness), self._touching / h
+            move = span * self._solve(mass, springs, excess, rows, gaps / span, impulse, tolerance)
+            self._require_finite(size := float(np.abs(move).max()))
+            done = size <= math.sqrt(_CURVATURE * self._touching)
             if iteration >= 3 and not done:  # Aitken's relaxation, against going to and fro
                 turn = move - last
                 relaxation = min(max(-relaxation * float(last @ turn / (turn @ turn)), 0.05), 1.0)
@@ -176,7 +205,7 @@ class Solver:
         self, t: float, q: Array, smooth: Smooth, shift: Array, mass: Array
     ) -> tuple[Array, Array, Array, Array]:
         """The velocity that a correction implies, the impulse left over, and the tangents."""
-        h, jump = self._h, 2 / self._h * shift
+        h, jump = self._h, shift / (smooth.weight * self._h)
         force, stiffness, damping = self._dynamics.applied(t, q, smooth.v + jump)
         needed = self._dynamics.needed(q, smooth.v + self._halfway * jump, smooth.acceleration)
         return smooth.v + jump, h * (force - needed) - mass @ jump, stiffness, damping
