@@ -7,7 +7,12 @@ duration: 2
 step: 0.002
 tolerance: 1e-6
 fixed:
-  - &plank {name: plank_1, shape: box, size: [0.58, 1.6, 0.04], pose: {xyz: [-1.2, 0, 0.02]}}
+  - &plank
+    name: plank_1
+    shape: box
+    size: [0.58, 1.6, 0.04]
+    pose: {xyz: [-1.2, 0, 0.02]}
+    colour: [0.45, 0.36, 0.27]
   - {<<: *plank, name: plank_2, pose: {xyz: [-0.6, 0, 0.02]}}
   - {<<: *plank, name: plank_3, pose: {xyz: [0, 0, 0.02]}}
   - {<<: *plank, name: plank_4, pose: {xyz: [0.6, 0, 0.02]}}

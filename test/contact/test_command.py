@@ -85,6 +85,28 @@ def test_a_body_that_could_pass_through_things_is_named(tmp_path):
     assert "'ball' moves 80 mm in a step" in doubts(scene, run(scene, "alpha"))[0]
 
 
+@pytest.mark.parametrize(("step", "true"), [(0.0002, True), (0.002, False)])
+def test_a_spin_that_bends_a_flight_is_named(tmp_path, step, true):
+    ball = BALL | {"velocity": [1, 0, 0], "spin": [0, 0, 100]}
+    keys = {"bodies": [ball], "fixed": [], "gravity": [0, 0, 0], "step": step}
+    scene = build(load_scenario(written(tmp_path, **keys)))
+    done = run(scene, "alpha")
+    figures = summary(scene, done)["bodies"]["ball"]
+    assert (abs(figures["end_m"][1]) < 1e-3) == true
+    assert any("spins so fast" in doubt for doubt in doubts(scene, done)) != true
+
+
+def test_the_distance_moved_counts_from_the_start(tmp_path):
+    ball = BALL | {"velocity": [1, 0, 0], "surface": {"friction": 0}}
+    scene = build(load_scenario(written(tmp_path, bodies=[ball], step=0.02)))
+    assert summary(scene, run(scene, "alpha"))["bodies"]["ball"]["moved_m"] == pytest.approx(0.1)
+
+
+def test_the_shipped_prism_has_enough_steps_on_each_edge():
+    scenario = load_scenario("cylinders")
+    assert all(2 * np.pi / 180 / (body.spin[1] * scenario.step) > 120 for body in scenario.bodies)
+
+
 @pytest.mark.parametrize(
     ("keys", "words"),
     [

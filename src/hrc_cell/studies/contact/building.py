@@ -76,6 +76,11 @@ class Scene:
         solver.reset(self.world.start, self.v)
         return solver
 
+    def start_of(self, name: str) -> Array:
+        """Where a body's centre, or a link's origin, is at first."""
+        joint, joint_T_frame = self.frames[name]
+        return np.asarray(self._start_of(joint) @ joint_T_frame)[:3, 3]
+
     def _add_body(self, body: BodySettings) -> None:
         world, given, pose = self.world, body.joint, body.pose.matrix
         world_T_joint = transform(given.at) if given else pose

@@ -53,12 +53,12 @@ def write_report(folder: Path, scene: Scene, runs: Sequence[Run], motion: Motion
         write_moment(path, motion, index)
     plots = {"motion.png": _motion_plot(scene, runs), "solver.png": _solver_plot(scene, runs)}
     missed = figures["unconverged_steps"]
+    load = f"median processor time, with up to {figures['most_contacts']} contacts"
     headlines = [
         Headline("Deepest penetration", f"{figures['penetration_m']:.1e}", "m"),
         Headline("Steps not converged", missed, "", f"of {figures['steps']}", bool(missed)),
         Headline("Largest residual", f"{figures['residual']:.1e}", "m/s"),
-        Headline("Most contacts", figures["most_contacts"]),
-        Headline("A step takes", figures["median_step_ms"], "ms", "median, of processor time"),
+        Headline("A step takes", figures["median_step_ms"], "ms", load),
     ]
     head = [
         "Body",
@@ -78,9 +78,14 @@ def write_report(folder: Path, scene: Scene, runs: Sequence[Run], motion: Motion
         ["Scheme", "Penetration (m)", "Loops open by (m)", "Steps not converged", "A step (ms)"],
         [[SCHEME_NAMES[one["scheme"]], *(one[key] for key in keys)] for one in (figures, *others)],
     )
+    cut_short = " ".join(
+        f"The {SCHEME_NAMES[other.scheme]} run ended early, at {other.signals['t'][-1]:g} s."
+        for other in runs[1:]
+        if other.failure
+    )
     parts = [
         Part("Scene", "The start and the end. Red arrows are contact forces.", list(stills)),
-        Part("Motion", "", [plots["motion.png"]], (head, rows)),
+        Part("Motion", cut_short, [plots["motion.png"]], (head, rows)),
         Part(
             "Solver",
             "The generalised-alpha scheme holds gaps and speeds; Moreau-Jean holds speeds alone, "

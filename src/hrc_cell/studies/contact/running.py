@@ -16,7 +16,9 @@ from hrc_cell.studies.contact.building import Scene
 
 _MOMENTS, _HOPELESS = 200, 20
 _WHOLE = ("t", "energy", "contacts", "penetration", "loop_error", "residual", "converged", "cpu")
-_EACH = ("x", "y", "z", "speed", "spin")
+_EACH = ("x", "y", "z", "speed", "spin", "contacts")
+_MOST_TURN, _MOST_BEND = 0.3, 0.01
+"""rad: a rolling body's turn in a step, and the false bend of a flight. Each costs about 1 %."""
 
 
 class Run(NamedTuple):
@@ -37,6 +39,7 @@ def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _:
     frames = [
         (scene.frames[name][0], scene.frames[name][1][:3, 3].copy()) for name in scene.followed
     ]
+    carriers = np.array([solid.joint for solid in scene.world.solids], int)
     rows: list[list[float]] = []
     moments, failure, missed = [], "", 0
     with threadpool_limits(1), np.errstate(all="ignore"):
@@ -65,6 +68,7 @@ def run(scene: Scene, scheme: str, progress: Callable[[float], None] = lambda _:
                 twist = data.v[joint]
                 speed = np.linalg.norm(pin.SE3(np.eye(3), point).actInv(twist).linear)
                 row += [*data.oMi[joint].act(point), speed, np.linalg.norm(twist.angular)]
+                row.append(np.count_nonzero(carriers[step.contacts.solids] == joint))
             rows.append(row)
             missed = 0 if step.converged else missed + 1
             if index in kept or missed == _HOPELESS:
@@ -89,7 +93,7 @@ def summary(scene: Scene, done: Run) -> dict[str, Any]:
         rests = moving[-1] + 1 if len(moving) else 0
         bodies[name] = {
             "end_m": places[-1].tolist(),
-            "moved_m": float(np.linalg.norm(places[-1] - places[0])),
+            "moved_m": float(np.linalg.norm(places[-1] - scene.start_of(name))),
             "end_speed": float(speed[-1]),
             "end_spin": float(spin[-1]),
             "at_rest_from_s": float(signals["t"][rests]) if rests < len(speed) else None,
@@ -126,4 +130,17 @@ def doubts(scene: Scene, done: Run) -> list[str]:
                 f"'{body.name}' moves {1e3 * travel:.3g} mm in a step, which is more than half its "
                 "thickness, so it may pass through things. Take a shorter 'step'."
             )
+        if not body.joint and _spins_too_fast(done, body.name, scene.scenario.step):
+            found.append(
+                f"'{body.name}' spins so fast that its path may be off by more than 1 %. "
+                "Take a shorter 'step'."
+            )
     return found
+
+
+def _spins_too_fast(done: Run, name: str, step: float) -> bool:
+    """On SE(3) the velocity turns within the body, and lags by about turn^3 / 8 in each step."""
+    speed, spin, contacts = (done.signals[f"{name}.{key}"] for key in ("speed", "spin", "contacts"))
+    turn = np.where(speed > 1e-3, step * spin, 0.0)
+    lag = (speed * turn**3 / 8)[contacts == 0].sum()
+    return bool(turn.max() > _MOST_TURN or lag > _MOST_BEND * speed.max())
