@@ -53,7 +53,12 @@ def write_report(folder: Path, trial: Trial, motion: Motion) -> None:
         Headline(
             "Faults", facts["faults"], "", f"in {facts['samples']} samples", facts["faults"] > 0
         ),
-        Headline("Least clearance", 1e3 * facts["least_clearance_m"], "mm"),
+        Headline(
+            "Least clearance",
+            1e3 * facts["least_clearance_m"],
+            "mm",
+            "apart from what a patch bears on, leaves or comes to",
+        ),
         Headline(
             "Postures held",
             f"{facts['postures_held']} of {facts['postures']}",
