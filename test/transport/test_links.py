@@ -101,11 +101,16 @@ def test_a_silent_robot_latches_the_cell_until_it_is_taken_out(tmp_path):
         assert "Reset it first" in group.carry({}, print)["message"]
         client.reset_simulation()
 
-        def fail_once_one_drives():
+        def drives():
             robots = names.values_of(live.latest(names.TRUTH))["robots"]
-            if max(robot[4] + robot[5] for robot in robots) > 0.4:
+            return max(abs(robot[4]) + abs(robot[5]) for robot in robots) > 0.4
+
+        def fail_once_one_drives():
+            if drives():
                 events.publish(String(data="fail robot_2"))
 
+        assert group.carry({}, print, drives)["message"] == "cancelled"
+        assert not drives()
         result = group.carry({}, print, fail_once_one_drives)
         assert result["status"] == 1
         assert "robot_2 is silent" in result["message"]

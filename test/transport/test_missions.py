@@ -283,12 +283,13 @@ def test_a_bad_order_moves_nothing(order, words):
         ({"robots": [{"name": f"r{k}", "home": (1, 1 + k / 4)} for k in range(3)]}, "apart"),
         ({"robots": [{"name": f"r{k}", "home": (0, k + 1)} for k in range(3)]}, "inside 'area'"),
         ({"driving": {"wheel_speed": 0.3}}, "left to steer"),
+        ({"driving": {"plate_stiffness": 500}}, "at least 2"),
         ({"pickup": {"centre": (-1, 0)}}, "outside 'area'"),
     ],
 )
 def test_settings_that_do_not_fit_together(changes, words):
     with pytest.raises(InputError, match=words):
-        site_with(**changes)
+        LockStep(site_with(**changes))
 
 
 def test_the_group_waits_at_the_station_while_the_interlock_has_it_occupied():
@@ -303,7 +304,7 @@ def test_the_group_waits_at_the_station_while_the_interlock_has_it_occupied():
         cell.tell(holder.heartbeat(run.mission.balls()))
 
     def permit():
-        if run.mission.stage != "carrying":
+        if run.mission.stage != "carrying" or run.simulator.outline[:, 0].max() > 5.0:
             return 1.0
         if not cell.time:
             while holder.latched:

@@ -20,6 +20,7 @@ from hrc_cell.action import Carry
 from hrc_cell.errors import CancelledError, HrcError, RefusedError, StoppedError
 from hrc_cell.mechanisms.transport import Order, Site, state
 from hrc_cell.mechanisms.transport.drawing import Cargo, Drawing
+from hrc_cell.mechanisms.transport.holds import Hold
 from hrc_cell.mechanisms.transport.legs import Leg
 from hrc_cell.mechanisms.transport.mission import Delivery, Mission
 from hrc_cell.mechanisms.transport.pilot import PERIOD, Pilot
@@ -194,23 +195,19 @@ class TransportNode(CellNode):
             if goal := self._goal:
                 goal.publish_feedback(Carry.Feedback(stage=mission.stage, reason=reason))
         if self._markers.wanted:
-            failed, ways = (
-                [*silent, *np.flatnonzero(pilot.present == 0)],
-                () if pilot.ended else pilot.leg.lines,
-            )
+            failed = [*silent, *np.flatnonzero(pilot.present == 0)]
+            lines = () if pilot.ended else pilot.leg.lines
+            ways = [np.vstack([line[:-1:3], line[-1]]) for line in lines]
+            if (seen := mission.seen) is not None and not hold:
+                ways.append(np.vstack([seen, seen[0]]))
+            cargo = self._cargo(hold) if hold else None
             self._markers.show(
-                self._drawing.sketch(pilot.sensed, self._cargo(), ways, failed, mission.stage)
+                self._drawing.sketch(pilot.sensed, cargo, ways, failed, mission.stage)
             )
 
-    def _cargo(self) -> Cargo | None:
+    def _cargo(self, hold: Hold) -> Cargo:
         """As far as the group knows it. Its height is not scanned."""
-        hold, seen, height = (
-            self._mission.hold,
-            self._mission.seen,
-            self._pilot.settings.pickup.height / 2,
-        )
-        if hold is None:
-            return None if seen is None else Cargo(seen, np.zeros(4), height)
+        height = self._pilot.settings.pickup.height / 2
         if not hold.aloft:
             return Cargo(hold.outline, np.array([*hold.pose, 0.0]), height)
         z = self._pilot.design.plate(self._pilot.sensed[hold.carriers, state.LIFT].mean())[1]

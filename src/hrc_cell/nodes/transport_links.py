@@ -22,8 +22,8 @@ _MOST_BEAMS, _BLIND, _LEAST_SWEEP = 20_000, 0.25, 1.9 * math.pi
 """A scan's beams at most, the share of them that may say nothing, and the rad that they span."""
 _JUMP, _SPIN = 0.05, 0.2
 """m and rad by which a pose may change beyond what the wheels can do."""
-_REPEAT = 10
-"""Cycles after which a lifter's command is sent again, if it is the same."""
+_REPEAT = 5
+"""Cycles after which a command to stand is sent again."""
 
 
 class RobotLinks:
@@ -35,7 +35,7 @@ class RobotLinks:
         self._complaints: dict[tuple[int, str], str] = {}
         self._stamps: dict[tuple[int, str], float] = {}
         self._drives, self._lifts, self._cycle = [], [], 0
-        self._sent = [math.nan] * len(pilot.settings.robots)
+        self._sent = [(math.nan, math.nan, math.nan)] * len(pilot.settings.robots)
         kinds = {"odom": (Odometry, self._pose), "joint_states": (JointState, self._lifter)}
         drive = TwistStamped if pilot.settings.links.stamped else Twist
         for k, name in enumerate(pilot.settings.names):
@@ -58,16 +58,22 @@ class RobotLinks:
         pilot, now = self._pilot, time.monotonic()
         self._cycle += 1
         for k, (speed, turn, share) in enumerate(pilot.command.tolist()):
-            message = twist = Twist()
-            twist.linear.x, twist.angular.z = speed, turn
-            if self._settings.links.stamped:
-                message = TwistStamped(twist=twist)
-                message.header.stamp = convert.stamp(self._node.now())
-            self._drives[k].publish(message)
-            due = share != self._sent[k] or self._cycle % _REPEAT == 0
-            if due and pilot.present[k] and not self._is_lost(k, state.LIFT_TIME, now):
+            again, before = (self._cycle + k) % _REPEAT == 0, self._sent[k]
+            if again or speed or turn or before[:2] != (0, 0):
+                self._drives[k].publish(self._twist(speed, turn))
+            known = pilot.present[k] and not self._is_lost(k, state.LIFT_TIME, now)
+            if known and (again or share != before[2]):
                 self._lifts[k].publish(Float64(data=pilot.design.angle(share)))
-                self._sent[k] = share
+            self._sent[k] = speed, turn, share
+
+    def _twist(self, speed: float, turn: float) -> Any:
+        twist = Twist()
+        twist.linear.x, twist.angular.z = speed, turn
+        if not self._settings.links.stamped:
+            return twist
+        message = TwistStamped(twist=twist)
+        message.header.stamp = convert.stamp(self._node.now())
+        return message
 
     def _is_lost(self, k: int, column: int, now: float) -> bool:
         return bool(now - self._pilot.sensed[k, column] > 2 * self._settings.links.silence)

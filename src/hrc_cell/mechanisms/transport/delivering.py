@@ -1,4 +1,4 @@
-"""Where a held payload goes, and by which way."""
+"""Where a held payload goes, and the way there."""
 
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -7,15 +7,17 @@ import numpy as np
 
 from hrc_cell.cell import polygons
 from hrc_cell.cell.polygons import Array
-from hrc_cell.errors import InputError, NoPathError
-from hrc_cell.mechanisms.transport import hauling
-from hrc_cell.mechanisms.transport.chart import Chart, Site, placed
-from hrc_cell.mechanisms.transport.crew import Crew
+from hrc_cell.errors import InputError, NoPathError, RefusedError, TaskError
+from hrc_cell.mechanisms.transport import hauling, legs, state
+from hrc_cell.mechanisms.transport.chart import Chart, Site, fitted, placed
+from hrc_cell.mechanisms.transport.crew import REPLANS, Crew
 from hrc_cell.mechanisms.transport.holds import Hold
 from hrc_cell.mechanisms.transport.routes import Router
 from hrc_cell.mechanisms.transport.searches import sweeps_free
 from hrc_cell.settings import nearest
 
+TAKE_OFF = "Support the payload, take it off the robots, and run `hrc transport unloaded`."
+_AT_BERTH = 0.01
 _BERTHS, _SEARCHES, _HEAVIEST = 12, 3, 1e5
 _RECHECKED = 0.02
 """m of the clearance that a way may have lost since it was planned."""
@@ -87,3 +89,58 @@ def _can_leave(crew: Crew, hold: Hold, order: Order, berth: Array) -> bool:
     places = {k: home[:2] for k, home in homes.items()}
     places |= dict(zip(hold.carriers, placed(berth, hold.entries), strict=True))
     return not Router(chart, placed(berth, hold.outline)).routes(places, homes)[1]
+
+
+def is_due(crew: Crew, hold: Hold, order: Order) -> bool:
+    """Whether a payload that was stopped on its way down is where the order wants it."""
+    inside = polygons.contains(crew.site.stations[order.station], hold.world()).all()
+    errors = np.array(order.pose) - hold.pose[: len(order.pose)]
+    errors[2:] = np.sin(errors[2:] / 2)
+    return bool(inside and (np.abs(errors) < 2 * _AT_BERTH).all())
+
+
+def carry(crew: Crew, hold: Hold, order: Order) -> None:
+    """Ends with the robots facing the payload, where a last look has shown room to lower it."""
+    arrived = False
+    for _ in range(REPLANS):
+        crew.look()
+        _take_stock(crew, hold)
+        chart = loaded_chart(crew, hold, order.station)
+        if order.here:
+            room = hauling.rooms_of(chart, hold.body(crew.radius, unloading=True), hold.pose[None])
+            if room[0] < hauling.TIGHTEST:
+                raise NoPathError(
+                    "the robots have no room here to back out from under the payload."
+                )
+            screws, berth = np.zeros((0, 6)), hold.pose
+        else:
+            screws, berth = plan(crew, hold, order, chart), hold.way[-1]
+        if arrived and np.abs(screws[:, 3:]).sum() < 3 * _AT_BERTH:
+            return
+        places = np.column_stack([hold.offsets, hold.contacts[:, 2]])
+        screws = np.vstack([screws, [*berth, 0, 0, 0]])
+        leg = legs.in_formation(
+            crew.site, crew.site.bare, hold.carriers, places, hold.body(crew.radius), screws
+        )
+        arrived = crew.run(leg) == state.DONE
+        hold.way = [berth] if arrived else []
+    raise NoPathError(f"the payload's way was blocked {REPLANS} times. Clear the floor.")
+
+
+def _take_stock(crew: Crew, hold: Hold) -> None:
+    """Find the payload's pose, after a rest. A robot that a stop has shifted stays so."""
+    places = crew.pilot.rested()[hold.carriers, :2]
+    hold.pose = fitted(hold.offsets, places)
+    for robot, disc in crew.wrecks.items():
+        if polygons.signed_distance(hold.world(), disc[:2])[0] < crew.radius:
+            raise RefusedError(
+                f"{crew.named([robot])} is out, and still under the payload. Take it away."
+            )
+    local = hold.local(places)
+    seated = hold.seats(crew.design.tucked, crew.settings.driving.plate_stiffness)
+    slid = np.linalg.norm(local - placed(fitted(seated, local), seated), axis=1)
+    if slid.max() > crew.design.landing / 2:
+        name = crew.named([hold.carriers[int(slid.argmax())]])
+        raise TaskError(f"the payload has slid {slid.max():.3f} m on {name}. {TAKE_OFF}")
+    if np.abs(local - hold.offsets).max() > crew.settings.driving.formation_limit / 3:
+        hold.offsets = local

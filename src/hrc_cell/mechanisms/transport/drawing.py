@@ -86,6 +86,6 @@ class Drawing:
                 )
                 bars.append(joints[[[0, 1], [3, 2], [1, 2], [1, 4]]])
         lines = {"bars": Lines(np.vstack(bars), sketch.DARK, 0.012)}
-        if paths := [sketch.polyline([*way[:-1:3], way[-1]], z=_ABOVE) for way in ways]:
+        if paths := [sketch.polyline(way, z=_ABOVE) for way in ways]:
             lines["ways"] = Lines(np.vstack(paths), sketch.GREEN, 0.01)
         return Sketch(bodies, lines, caption)

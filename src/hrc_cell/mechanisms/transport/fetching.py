@@ -137,6 +137,9 @@ def _placing(
     crew: Crew, outline: Array, load: Load, around: dict[str, Any], *, weighed: bool, fewest: bool
 ) -> Placing:
     lifter, most = crew.settings.lifter, around.pop("most")
+    # As their springs give, neighbours round a corner close in on each other.
+    closing = np.sqrt(2) * crew.design.push / crew.settings.driving.plate_stiffness
+    lifter = lifter.model_copy(update={"gap": float(lifter.gap + closing)})
     doubts = (load.mass_sigma, 2 * load.centre_sigma) if weighed else (0.0, load.centre_sigma / 3)
     ample = Load(_HEADROOM * load.mass, load.centre, *doubts)
     counts = range(min(crew.design.least_robots(ample.mass), most), most + 1)

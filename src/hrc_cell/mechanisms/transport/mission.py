@@ -7,23 +7,22 @@ import numpy as np
 
 from hrc_cell.cell import polygons
 from hrc_cell.cell.polygons import Array
-from hrc_cell.errors import InputError, NoPathError, RefusedError, TaskError
+from hrc_cell.errors import InputError, NoPathError, RefusedError
 from hrc_cell.mechanisms.lifter.design import FEWEST_ROBOTS
 from hrc_cell.mechanisms.payload import Load, Sighting, guess_load
-from hrc_cell.mechanisms.transport import delivering, fetching, hauling, legs, state
+from hrc_cell.mechanisms.transport import delivering, fetching, state
 from hrc_cell.mechanisms.transport.chart import Site, fitted, placed
-from hrc_cell.mechanisms.transport.crew import REPLANS, STOWED, Crew, Runner
-from hrc_cell.mechanisms.transport.delivering import Order
+from hrc_cell.mechanisms.transport.crew import STOWED, Crew, Runner
+from hrc_cell.mechanisms.transport.delivering import TAKE_OFF, Order
 from hrc_cell.mechanisms.transport.holds import Hold
 from hrc_cell.mechanisms.transport.laws import TOUCH
 from hrc_cell.mechanisms.transport.pilot import Pilot
 from hrc_cell.settings import nearest
 
-_GRIPS, _BACK_OFF, _UNSEATED, _AT_BERTH = 5, 0.1, 0.97, 0.01
-"""Trial lifts at most; m that a plate retreats; the share that frees the plates; m off a berth."""
+_GRIPS, _BACK_OFF, _UNSEATED = 5, 0.1, 0.97
+"""Trial lifts at most; m that a plate retreats; the share that frees the plates."""
 _BALLS_APART = 0.3
 _SLIPPED = "the payload keeps slipping in trial lifts. It is too heavy or too smooth."
-_TAKE_OFF = "Support the payload, take it off the robots, and run `hrc transport unloaded`."
 
 
 class Delivery(NamedTuple):
@@ -109,12 +108,12 @@ class Mission:
             fewer = hold.without(robot)
             if hold.stage == "lifted":
                 raise RefusedError(
-                    f"the payload hangs between the plates, and needs {name}. {_TAKE_OFF}"
+                    f"the payload hangs between the plates, and needs {name}. {TAKE_OFF}"
                 )
             if hold.stage == "landed":
                 fewer.regrip, objection = fewer.verdict(crew.settings.lifter)
                 if objection:
-                    raise RefusedError(f"do not move {name}: without it {objection}. {_TAKE_OFF}")
+                    raise RefusedError(f"do not move {name}: without it {objection}. {TAKE_OFF}")
                 advice = (
                     f"The others hold the payload with a margin of {fewer.margin:.3f} m. Pull it "
                     "out from under the payload, and take it away."
@@ -232,73 +231,18 @@ class Mission:
     def _deliver(self, hold: Hold, order: Order) -> None:
         crew = self.crew
         crew.forget(hold.world())
-        if hold.stage == "lifted" and not (order.here or self._is_due(hold, order)):
+        if hold.stage == "lifted" and not (order.here or delivering.is_due(crew, hold, order)):
             self.stage = "lifting"
             fetching.lift(crew, hold)
         if hold.stage == "landed":
             self.stage = "carrying"
-            self._haul(hold, order)
+            delivering.carry(crew, hold, order)
         self.stage, hold.stage = "lowering", "lifted"
         if hold.regrip is not None:
             fetching.hoist(crew, hold, _UNSEATED)
             fetching.press(crew, hold, hold.regrip)
             hold.regrip = None
         fetching.set_down(crew, hold, "delivered")
-
-    def _is_due(self, hold: Hold, order: Order) -> bool:
-        """Whether a payload that was stopped on its way down is where the order wants it."""
-        inside = polygons.contains(self._site.stations[order.station], hold.world()).all()
-        errors = np.array(order.pose) - hold.pose[: len(order.pose)]
-        errors[2:] = np.sin(errors[2:] / 2)
-        return bool(inside and (np.abs(errors) < 2 * _AT_BERTH).all())
-
-    def _haul(self, hold: Hold, order: Order) -> None:
-        """Ends with the robots facing the payload, where a last look has shown room to lower it."""
-        crew, arrived = self.crew, False
-        for _ in range(REPLANS):
-            crew.look()
-            self._take_stock(hold)
-            chart = delivering.loaded_chart(crew, hold, order.station)
-            if order.here:
-                room = hauling.rooms_of(
-                    chart, hold.body(crew.radius, unloading=True), hold.pose[None]
-                )
-                if room[0] < hauling.TIGHTEST:
-                    raise NoPathError(
-                        "the robots have no room here to back out from under the payload."
-                    )
-                screws, berth = np.zeros((0, 6)), hold.pose
-            else:
-                screws, berth = delivering.plan(crew, hold, order, chart), hold.way[-1]
-            if arrived and np.abs(screws[:, 3:]).sum() < 3 * _AT_BERTH:
-                return
-            places = np.column_stack([hold.offsets, hold.contacts[:, 2]])
-            screws = np.vstack([screws, [*berth, 0, 0, 0]])
-            leg = legs.in_formation(
-                self._site, self._site.bare, hold.carriers, places, hold.body(crew.radius), screws
-            )
-            arrived = crew.run(leg) == state.DONE
-            hold.way = [berth] if arrived else []
-        raise NoPathError(f"the payload's way was blocked {REPLANS} times. Clear the floor.")
-
-    def _take_stock(self, hold: Hold) -> None:
-        """Find the payload's pose, after a rest. A robot that a stop has shifted stays so."""
-        crew = self.crew
-        places = self._pilot.rested()[hold.carriers, :2]
-        hold.pose = fitted(hold.offsets, places)
-        for robot, disc in crew.wrecks.items():
-            if polygons.signed_distance(hold.world(), disc[:2])[0] < crew.radius:
-                raise RefusedError(
-                    f"{crew.named([robot])} is out, and still under the payload. Take it away."
-                )
-        local = hold.local(places)
-        seated = hold.seats(crew.design.tucked, crew.settings.driving.plate_stiffness)
-        slid = np.linalg.norm(local - placed(fitted(seated, local), seated), axis=1)
-        if slid.max() > crew.design.landing / 2:
-            name = crew.named([hold.carriers[int(slid.argmax())]])
-            raise TaskError(f"the payload has slid {slid.max():.3f} m on {name}. {_TAKE_OFF}")
-        if np.abs(local - hold.offsets).max() > crew.settings.driving.formation_limit / 3:
-            hold.offsets = local
 
     def _let_go(self) -> None:
         """Back out of the lanes, and stow the lifters."""

@@ -269,7 +269,7 @@ def _judge(w: Record, bases: Records, walls: Array, outline: Array, moved: float
             if j != i and not bases[j].gone:
                 gap = min(gap, length(b.x - bases[j].x, b.y - bases[j].y) - 2 * w.radius)
                 gap = min(gap, length(x - bases[j].x, y - bases[j].y) - w.radius)
-        if w.exists and not (b.bears and w.z > w.platform / 2):
+        if w.exists and not (b.bears and w.z >= w.platform):
             side = to_outline(outline, b.x, b.y) - w.radius
             gap = min(gap, side if side < 0 or not b.bears else math.inf)
         w.collisions += gap <= 0 and not b.touching

@@ -8,6 +8,7 @@ import numpy as np
 from hrc_cell.cell.polygons import Array
 from hrc_cell.cell.transport import Transport
 from hrc_cell.compiling import records
+from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.lifter import design_lifter
 from hrc_cell.mechanisms.payload import Scan
 from hrc_cell.mechanisms.transport import laws, lookout, state
@@ -37,6 +38,11 @@ class Pilot:
     def __init__(self, settings: Transport) -> None:
         self.settings, self.design = settings, design_lifter(settings.lifter)
         count, design = len(settings.robots), self.design
+        if settings.driving.plate_stiffness < (least := 4 * design.push / design.landing):
+            raise InputError(
+                f"'transport.driving.plate_stiffness' must be at least {math.ceil(least)} N/m, or "
+                "the squeeze takes the robots too far under the payload."
+            )
         self.sensed, self.command = np.zeros((count, state.SENSED)), np.zeros((count, 3))
         self.sensed[:, :3] = [(*robot.home, robot.heading) for robot in settings.robots]
         self.sensed[:, state.POSE_TIME :], self.sensed[:, state.LIFT] = -math.inf, 1.0
