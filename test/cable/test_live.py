@@ -13,6 +13,7 @@ from hrc_cell.cell.load import build_cell
 from hrc_cell.cell.schema import CellFile
 from hrc_cell.errors import NoAnswerError
 from hrc_cell.nodes.cable_client import CableClient
+from hrc_cell.nodes.runtime import side_node
 from hrc_cell.nodes.survey import survey
 from live import HRC, PATIENCE, launched, patient
 
@@ -44,10 +45,11 @@ def test_the_nodes_move_stop_on_ctrl_c_and_hold_when_the_controller_is_killed(tm
         assert robot.status["position_m"][0] > 1.5
         assert not robot.status["latched"]
 
-        rival = live.client.node.create_publisher(JointState, "cable/winches", 1)
+        rival, _ = side_node(live.client.node, "_rival")
+        rival.create_publisher(JointState, "cable/winches", 1)
         live.until(lambda: "cable/winches has a second publisher" in robot.status["reason"])
         assert robot.move((1.3, 1.5, 1)).status == 3
-        live.client.node.destroy_publisher(rival)
+        rival.destroy_node()
         live.client.reset_simulation(PATIENCE)
         live.until(lambda: not robot.status["latched"])
         assert not survey(live.client, PATIENCE).feeders["cable"].moving
