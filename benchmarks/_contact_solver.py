@@ -46,7 +46,8 @@ def _states(scenario: Scenario, engine: str) -> tuple[Array, Array, float, int]:
 def _trace(scenario: Scenario, engine: str) -> Trace:
     q, v, penetration, unconverged = _states(scenario, engine)
     speeds = np.linalg.norm(v.reshape(len(v), -1, 2, 3), axis=3)
-    t, places = scenario.step * np.arange(1, len(q) + 1), q.reshape(len(q), -1, 7)[..., :3]
+    t = scenario.step * np.arange(1, len(q) + 1, dtype=np.float64)
+    places = q.reshape(len(q), -1, 7)[..., :3]
     return Trace(t, places, speeds[..., 0], speeds[..., 1], penetration, unconverged)
 
 
@@ -126,21 +127,24 @@ def _reference(scenario: Scenario) -> Array:
     return np.append(end[: model.nq][:3], end[model.nq :][-3:])
 
 
-def _cylinders(engine: str, step: float) -> dict[str, float]:
-    """The error of the energy lost in a second. At each edge, the spin keeps a known share."""
-    scenario = load_scenario("cylinders").model_copy(update={"duration": 1.0, "step": step})
+def _cylinders(engine: str) -> dict[str, float]:
+    """The error of the energy lost while all roll. At each edge, the spin keeps a known share."""
+    scenario = load_scenario("cylinders").model_copy(update={"duration": 2.5})
+    speed, rolling = scenario.bodies[2].velocity[0], scenario.bodies[2].surface.rolling
     trace, errors, radius = _trace(scenario, engine), {}, 0.1
     for index, edges in enumerate((18, 180)):
         turn, (x, _, z) = math.tau / edges, trace.places[-1, index]
         own = radius**2 * (2 + math.cos(turn)) / 6
         kept = (own + radius**2 * math.cos(turn)) / (own + radius**2)
-        first, drop = (own + radius**2) * 4**2 / 2, G * radius * (1 - math.cos(turn / 2))
+        first = (own / radius**2 + 1) * speed**2 / 2
+        drop = G * radius * (1 - math.cos(turn / 2))
         exact = first
         for _ in range(round(x / (2 * radius * math.sin(turn / 2)))):
             exact = (exact + drop) * kept**2 - drop
         energy = (trace.speeds[-1, index] ** 2 + own * trace.spins[-1, index] ** 2) / 2
         errors[f"edges_{edges}"] = _off(first - energy - G * (z - radius), first - exact)
-    errors["round"] = _off(0.4**2 - trace.speeds[-1, 2] ** 2, 0.4**2 - (0.4 - G * 0.02 / 1.5) ** 2)
+    left = speed - G * rolling / (1.5 * radius) * scenario.duration
+    errors["round"] = _off(speed**2 - trace.speeds[-1, 2] ** 2, speed**2 - left**2)
     return errors
 
 
@@ -153,9 +157,5 @@ def measure() -> dict[str, Any]:
         "smooth_order": min(orders["alpha"].values()),
         "closed_forms": forms,
         "orders": orders,
-        "cylinders_loss_error_percent": {
-            f"{engine}_{1e3 * step:g}_ms": _cylinders(engine, step)
-            for engine in ENGINES[:2]
-            for step in (0.001, 0.0001)
-        },
+        "cylinders_loss_error_percent": {engine: _cylinders(engine) for engine in ENGINES[:2]},
     }

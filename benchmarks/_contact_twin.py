@@ -41,7 +41,7 @@ def twin(scene: Scene, *, noslip: bool = False) -> tuple[mujoco.MjModel, mujoco.
             body.add_freejoint()
         else:
             hinge = body.add_joint(axis=joint.extract().axis)
-            hinge.stiffness[0], hinge.damping[0] = (m[first, first] for m in springs[1:])
+            hinge.stiffness[0], hinge.damping[0] = np.array(springs[1:])[:, first, first]
             if np.isfinite(world.limits[index]).all():
                 hinge.range = world.limits[index]
         bodies.append(body)

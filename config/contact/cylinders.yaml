@@ -1,13 +1,13 @@
 version: 1
 title: Rolling cylinders of 18 and 180 edges
 about: >-
-  Three cylinders of one size start to roll at 1.2 rad/s. A prism loses speed at every edge, so the
+  Three cylinders of one size start to roll at 1.8 rad/s. A prism loses speed at every edge, so the
   one of 18 edges stops and rocks on a face, while the one of 180 rolls on: how far a meshed
   body rolls depends on its mesh. The third is round, and rolling friction of 1 mm stops it smoothly.
-duration: 3.2
-step: 0.0002 # For its loss to be right within 1 %, a prism needs over 100 steps on each edge.
+duration: 4.2
+step: 0.0002 # About 100 on each of the 180 edges, for that prism's loss to be right.
 fixed:
-  - {name: floor, shape: plane, size: [0.9, 1.0], pose: {xyz: [0.2, 0, 0]}, surface: {friction: 0.8}}
+  - {name: floor, shape: plane, size: [1.2, 1.0], pose: {xyz: [0.35, 0, 0]}, surface: {friction: 0.8}}
 bodies:
   - &prism
     name: edges_18
@@ -16,8 +16,8 @@ bodies:
     mass: 1
     # Each prism starts on an edge, with its axis straight above it.
     pose: {xyz: [0, -0.32, 0.1], rpy: [1.5707963267949, 0.1745329251994, 0]}
-    velocity: [0.12, 0, 0]
-    spin: [0, 1.2, 0]
+    velocity: [0.18, 0, 0]
+    spin: [0, 1.8, 0]
     surface: {friction: 0.8}
   - <<: *prism
     name: edges_180

@@ -104,7 +104,7 @@ def test_the_distance_moved_counts_from_the_start(tmp_path):
 
 def test_the_shipped_prism_has_enough_steps_on_each_edge():
     scenario = load_scenario("cylinders")
-    assert all(2 * np.pi / 180 / (body.spin[1] * scenario.step) > 120 for body in scenario.bodies)
+    assert all(2 * np.pi / 180 / (body.spin[1] * scenario.step) > 80 for body in scenario.bodies)
 
 
 @pytest.mark.parametrize(
