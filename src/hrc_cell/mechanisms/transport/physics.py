@@ -20,7 +20,7 @@ WORLD = layout(
 BASE = layout(
     "x y theta left right lift lag heard want_left want_right want_lift gain_left gain_right "
     "slip_left slip_right error_x error_y error_theta load_error dead mute gone slack touching "
-    "press load shear plate_x plate_y facing_x facing_y bears offset_x offset_y"
+    "press load shear plate_x plate_y facing_x facing_y bears under offset_x offset_y"
 )
 """A `dead` base stands, and a `mute` one sends nothing. `slack` is how far it is free."""
 Vector = tuple[float, float, float]
@@ -260,6 +260,8 @@ def _judge(w: Record, bases: Records, walls: Array, outline: Array, moved: float
     for i in range(len(bases)):
         b = bases[i]
         b.slack -= 2 * moved
+        # A carrier is rightly under the raised payload, even if its plate lets go for a moment.
+        b.under = w.z >= w.platform and (b.bears > 0 or b.under > 0)
         if b.gone or b.slack > 0:
             continue
         gap, (ahead, _) = _to_walls(walls, b.x, b.y) - w.radius, _plate(w, b)
@@ -269,7 +271,7 @@ def _judge(w: Record, bases: Records, walls: Array, outline: Array, moved: float
             if j != i and not bases[j].gone:
                 gap = min(gap, length(b.x - bases[j].x, b.y - bases[j].y) - 2 * w.radius)
                 gap = min(gap, length(x - bases[j].x, y - bases[j].y) - w.radius)
-        if w.exists and not (b.bears and w.z >= w.platform):
+        if w.exists and not b.under:
             side = to_outline(outline, b.x, b.y) - w.radius
             gap = min(gap, side if side < 0 or not b.bears else math.inf)
         w.collisions += gap <= 0 and not b.touching
