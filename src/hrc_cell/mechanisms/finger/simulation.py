@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-import pinocchio as pin
 
 from hrc_cell.mechanisms.contact import Solver, Step
 from hrc_cell.mechanisms.finger.anatomy import Anatomy, Postures
@@ -77,11 +76,8 @@ def simulate(
 
     A finger that is too quick for the scenario's step gets a shorter one, for the whole run.
     """
-    anatomy = Anatomy(scenario)
-    check_start(anatomy)
-    world, places = build(anatomy)
-    masses = pin.crba(world.model, world.model.createData(), world.start)
-    steps, run = steps_to_try(anatomy, masses[np.ix_(places.hinges[0], places.hinges[0])]), None
+    check_start(Anatomy(scenario))
+    steps, run = steps_to_try(scenario), None
     while run is None:
         paced = Anatomy(scenario.model_copy(update={"step": next(steps)}))
         run = _attempt(paced, scenario.step, scheme, progress)
