@@ -27,6 +27,7 @@ COMMANDS = commands_reference.commands()
 RUN_ELSEWHERE = {"client.md", "extending.md", "passivity.md", "running.md", "tutorial.md"}
 RUN_ELSEWHERE |= {"grasping.md", "hand.md", "puppet.md", "scenarios.md", "sweeps.md"}
 RUN_ELSEWHERE |= {"cable.md", "contact.md", "finger.md", "lean.md", "lifting.md"}
+RUN_ELSEWHERE |= {"transport.md"}
 NEED_MOVEIT = {"moveit.md"}
 NO_CELL_FILES = {
     *NEED_MOVEIT,

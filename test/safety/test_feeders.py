@@ -325,3 +325,11 @@ def test_real_drives_are_refused_beside_a_simulated_interlock(tmp_path):
     assert names.index("cable") < names.index("safety") < names.index("cable_sim")
     with pytest.raises(InputError, match="would not guard it"):
         plan("cable", {"cell": str(path), "cable.driver": "topics"})
+
+
+def test_two_feeders_need_a_floor_each():
+    with pytest.raises(ValueError, match="neither avoids the other"):
+        changed("transport", cable={})
+    anchors = [(x - 20, y, z) for x, y, z in CELL.settings.cable.anchors]
+    both = changed("transport", cable={"anchors": anchors})
+    assert list(Interlock(both, 1).arms.feeders) == ["cable", "transport"]

@@ -50,6 +50,13 @@ def segments_cross(a_start: Array, a_end: Array, b_start: Array, b_end: Array) -
     return np.asarray(splits_b & (_cross(b, offset) * _cross(b, offset - a) < 0))
 
 
+def overlap(one: Array, other: Array) -> bool:
+    """Whether two polygons meet."""
+    pairs = (one, other), (other, one)
+    reaches = any(signed_distance(outer, inner).min() <= 0 for outer, inner in pairs)
+    return reaches or bool(segments_cross(*edges(one), *edges(other)).any())
+
+
 def is_convex(polygon: ArrayLike) -> bool:
     """Whether a simple polygon turns only one way."""
     start, end = edges(polygon)

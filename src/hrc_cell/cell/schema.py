@@ -11,6 +11,7 @@ from hrc_cell.cell.common import Extent, Pose
 from hrc_cell.cell.feeders import FEEDERS, Feeder
 from hrc_cell.cell.fixtures import Block, Fixture
 from hrc_cell.cell.pick_place import PickPlace, check_equipment, check_trays
+from hrc_cell.cell.polygons import overlap
 from hrc_cell.cell.safety import Safety, Station
 from hrc_cell.cell.simulation import Sim
 from hrc_cell.cell.taught import Frame, NamedPath, NamedPose
@@ -99,6 +100,15 @@ class CellFile(Settings):
         for arm in self.arms:
             if arm.name in self.feeders:
                 raise ValueError(f"'{arm.name}' is a feeder's name; give the arm another")
+        return self
+
+    @model_validator(mode="after")
+    def _feeders_keep_apart(self) -> Self:
+        if self.cable and self.transport and overlap(self.cable.floor, self.transport.floor):
+            raise ValueError(
+                "the floors of 'cable' and 'transport' overlap, and neither avoids the other; "
+                "give each its own"
+            )
         return self
 
     @model_validator(mode="after")
