@@ -80,6 +80,16 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
         topics[sightings.SIGHTINGS] = (Sightings, _STREAM)
         topics[sightings.DETECTIONS] = (Detection3DArray, _STREAM)
         topics[sightings.ANNOTATED + sightings.JPEG] = (CompressedImage, _PICTURES)
+    if cell.settings.wire:
+        topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
+        topics["wire/steps"] = (StepLog, _LATCHED)
+        topics["wire/path"] = (PathMessage, _LATCHED)
+        topics["wire/touch"] = (Bool, _SENSOR)
+    return topics | _of_feeders(cell)
+
+
+def _of_feeders(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
+    topics: dict[str, tuple[type, QoSProfile]] = {}
     if cell.settings.cable:
         topics |= dict.fromkeys(("cable/pose", "cable/reference"), (PoseStamped, _SENSOR))
         topics |= dict.fromkeys(("cable/winches", "sim/cable/tensions"), (JointState, _SENSOR))
@@ -91,11 +101,6 @@ def recorded_topics(cell: Cell) -> dict[str, tuple[type, QoSProfile]]:
             topics[f"{name}/joint_states"] = (JointState, _SENSOR)
         topics["transport/status"] = (DiagnosticStatus, _LATCHED)
         topics["sim/transport/truth"] = (DiagnosticStatus, _SENSOR)
-    if cell.settings.wire:
-        topics["wire/photo/compressed"] = (CompressedImage, _LATCHED)
-        topics["wire/steps"] = (StepLog, _LATCHED)
-        topics["wire/path"] = (PathMessage, _LATCHED)
-        topics["wire/touch"] = (Bool, _SENSOR)
     return topics
 
 
