@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hrc_cell.cli.options import RUNS, require_png
+from hrc_cell.cli.options import RUNS, check_page
 from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.errors import InputError
-from hrc_cell.files import check_folder, check_outputs, new_file, write_all, write_atomic
+from hrc_cell.files import check_outputs, new_file, write_all, write_atomic
 from hrc_cell.text import printable
 
 if TYPE_CHECKING:
@@ -45,12 +45,7 @@ def economics(
     from hrc_cell.studies.examples import file_or_example
 
     path = file_or_example(worksheet, "economics", "worksheet")
-    if out and out.suffix.lower() not in (".html", ".htm"):
-        raise InputError("--out writes a web page. Give a name that ends in .html.")
-    require_png(plot, "--plot")
-    check_outputs([out, plot], [path], overwrite=overwrite)
-    if out is None:
-        check_folder(RUNS)
+    check_page(out, plot, path, overwrite=overwrite)
 
     from hrc_cell.studies.economics.comparison import compare
     from hrc_cell.studies.economics.document import document

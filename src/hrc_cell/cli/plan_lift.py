@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from hrc_cell.cli.options import RUNS, require_png
+from hrc_cell.cli.options import RUNS, check_page
 from hrc_cell.cli.output import JsonOption, print_json, say
 from hrc_cell.errors import InputError, RefusedError
-from hrc_cell.files import check_folder, check_outputs, new_file, write_atomic
+from hrc_cell.files import check_outputs, new_file, write_atomic
 from hrc_cell.resources import shipped_files
 
 
@@ -41,12 +41,7 @@ def lift(
     from hrc_cell.studies.lift.lift_file import read_lift_file
 
     path = file_or_example(file, "lift", "lift file")
-    if out and out.suffix.lower() not in (".html", ".htm"):
-        raise InputError("--out writes a web page. Give a name that ends in .html.")
-    require_png(plot, "--plot")
-    check_outputs([out, plot], [path], overwrite=overwrite)
-    if out is None:
-        check_folder(RUNS)
+    check_page(out, plot, path, overwrite=overwrite)
     given = read_lift_file(path)
 
     from hrc_cell.studies.lift.drawing import drawing
