@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
 
@@ -62,7 +63,7 @@ class CableNode(CellNode):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             result_timeout=60,
         )
-        self.create_timer(PERIOD, self._cycle)
+        self.create_timer(PERIOD, self._cycle, clock=Clock(clock_type=ClockType.STEADY_TIME))
         processes.go_realtime(processes.PERMIT_PRIORITY)
 
     def wind_down(self) -> None:

@@ -5,6 +5,7 @@ import time
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
+from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, String
 
@@ -44,7 +45,7 @@ class CableSimNode(CellNode):
         self.create_subscription(Float64, topics.MASS, self._on_mass, RELIABLE)
         self.create_subscription(String, topics.MISHAP, self._on_mishap, RELIABLE)
         self._began = time.monotonic()
-        self.create_timer(PERIOD, self._cycle)
+        self.create_timer(PERIOD, self._cycle, clock=Clock(clock_type=ClockType.STEADY_TIME))
         processes.go_realtime(processes.PERMIT_PRIORITY)
 
     def _catch_up(self) -> float:
