@@ -27,7 +27,7 @@ ROOT = Path(__file__).parents[1]
 PAGE = ROOT / "docs" / "topics.md"
 HEADING = "| Name | Type | From | To | Meaning |\n|---|---|---|---|---|\n"
 _OF_EVERY_NODE = re.compile(r"/_action/|parameter|/rosout$|get_type_description$|logger_levels$")
-_BESIDE_A_NODE = r"_(targets|permit|feed|listener|sampler|jog|\d+)$"
+_BESIDE_A_NODE = r"_(targets|permit|feed|listener|sampler|jog|inbox|\d+)$"
 _SETTLED = 5.0
 
 
@@ -59,7 +59,8 @@ def ends(client: CellClient, arms: list[str]) -> set[End]:
 
 
 def _relative(name: str, namespace: str) -> str:
-    return re.sub(r"hand/\w+/wrench$", "hand/FINGER/wrench", name.removeprefix(f"{namespace}/"))
+    name = re.sub(r"^robot_\d+/", "ROBOT/", name.removeprefix(f"{namespace}/"))
+    return re.sub(r"hand/\w+/wrench$", "hand/FINGER/wrench", name)
 
 
 def _ends_of(node: Any, *whose: str) -> Iterator[End]:
@@ -118,6 +119,8 @@ def _launches(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     yield "hand", {"cell": "hand", "operator": "false"}
     yield "replay", {"cell": "wire_bench"}
     yield "pick_place", {"cell": "pick_place"}
+    yield "cable", {"cell": "cable"}
+    yield "transport", {"cell": "transport"}
     for device in ("haptic", "gamepad", "browser"):
         data = yaml.safe_load(cell_path("teleop_pair").read_text())
         data["teleop"]["leader"] = {"device": device}
