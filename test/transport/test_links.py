@@ -12,6 +12,7 @@ from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import String
 
 from cells import changed, shipped
+from hrc_cell.errors import CancelledError
 from hrc_cell.mechanisms.transport import state
 from hrc_cell.mechanisms.transport.pilot import Pilot
 from hrc_cell.nodes import convert
@@ -48,6 +49,7 @@ def scan(ranges, sweep=math.tau):
         ("odom", lambda: odom(x=math.nan), "no upright pose"),
         ("odom", lambda: odom(w=0.0), "no upright pose"),
         ("odom", lambda: odom(age=30), "clock"),
+        ("odom", lambda: odom(age=-30), "in the future"),
         ("joint_states", lambda: JointState(name=["lift"], position=[0.5]), "efforts"),
         (
             "joint_states",
@@ -85,6 +87,27 @@ def test_a_lifter_is_first_told_to_stay_where_it_is(links):
     angle = pilot.design.angle(0.4)
     hear("joint_states", JointState(name=names.JOINTS, position=[angle], effort=[0.0] * 3))
     assert pilot.command[0, state.RAISE] == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize("topic", ["robot_2/cmd_vel", "robot_4/odom", "robot_1/lift_command"])
+def test_a_second_publisher_is_trouble_while_it_is_there(topic):
+    node, speakers = Mock(resolve_topic_name=str), {topic: ["ours", "theirs"]}
+    node.get_publishers_info_by_topic = lambda name: [
+        Mock(node_namespace="/", node_name=one) for one in speakers.get(name, ["ours", "ours"])
+    ]
+    made = RobotLinks(node, Pilot(shipped("transport").settings.transport), Mock())
+    for trouble in (f"{topic} has a second publisher: /ours, /theirs", ""):
+        for _ in range(20):
+            made.look_for_rivals()
+        assert made.trouble() == trouble
+        speakers.clear()
+
+
+def test_no_goal_is_sent_after_ctrl_c():
+    client = Mock()
+    with pytest.raises(CancelledError):
+        TransportClient(client).carry({}, print, lambda: True)
+    client.action.return_value.send_goal_async.assert_not_called()
 
 
 @pytest.mark.live

@@ -10,7 +10,7 @@ from cells import shipped, walk
 from hrc_cell.cell import polygons
 from hrc_cell.cell.transport import Transport
 from hrc_cell.errors import InputError, NoPathError, RefusedError, StoppedError, TaskError
-from hrc_cell.mechanisms.transport import LockStep, Order, Site
+from hrc_cell.mechanisms.transport import LockStep, Order, Site, state
 from hrc_cell.mechanisms.transport.pilot import PERIOD
 from hrc_cell.safety.interlock import Reset
 from hrc_cell.safety.machine import State
@@ -244,6 +244,103 @@ def test_a_robot_that_answers_and_does_not_move_is_named(stage, error, words):
     when(run, stage, 2, lambda: run.simulator.bases["dead"].put(run.mission.hold.carriers[0], 1))
     with pytest.raises(error, match=rf"robot_\d.*{words}"):
         run.mission.carry(Order())
+    assert_unharmed(run)
+
+
+def tamper(run, change):
+    """Calls `change` after each step of the simulator from now on."""
+    advance = run.simulator.advance
+    run.simulator.advance = lambda dt: (advance(dt), change())
+
+
+@pytest.mark.parametrize(
+    ("stage", "delay", "most"),
+    [
+        ("approaching", 1.5, 0.3),
+        ("carrying", 0.7, 0.02),
+        ("carrying", 7, 0.2),
+        ("leaving", 0.3, 0.2),
+    ],
+)
+def test_robots_whose_poses_all_freeze_do_not_drive_on_blind(stage, delay, most):
+    run = LockStep(usual())
+    poses = run.pilot.sensed[:, :3]
+
+    def freeze():
+        frozen = poses.copy()
+        tamper(run, lambda: np.copyto(poses, frozen))
+
+    when(run, stage, delay, freeze)
+    with pytest.raises(TaskError, match="pose frozen"):
+        run.mission.carry(Order())
+    blind = run.simulator.truth().robots[:, :3] - poses
+    assert np.hypot(*blind[:, :2].T).max() < most
+    assert np.abs(blind[:, 2]).max() < 1.2
+    assert_unharmed(run)
+
+
+def test_a_jammed_lifter_is_named_and_stays_when_it_is_freed():
+    run, jammed = LockStep(usual()), []
+    bases = run.simulator.bases
+    tamper(run, lambda: bases["want_lift"].put(jammed, bases["lift"][jammed]))
+    when(run, "tightening", 1, lambda: jammed.append(run.mission.hold.carriers[0]))
+    with pytest.raises(TaskError, match=r"robot_\d does not move"):
+        run.mission.carry(Order())
+    before = bases["lift"].copy()
+    jammed.clear()
+    for _ in range(100):
+        run.step(0.0)
+    assert bases["lift"] == pytest.approx(before, abs=0.002)
+    run.mission.carry(Order())
+    assert_delivered(run)
+
+
+def test_a_lifter_that_comes_back_elsewhere_stays_there():
+    run = LockStep(usual())
+    run.mission.crew.swing([0], 0.0)
+    run.pilot.sensed[0, state.LIFT] = 0.5
+    run.pilot.hold_lifter(0)
+    for _ in range(50):
+        run.step(0.0)
+    assert run.pilot.command[0, state.RAISE] == 0.5
+
+
+def test_a_payload_that_was_set_down_elsewhere_does_not_pass_for_delivered():
+    run = LockStep(usual())
+    for stage, order in (("carrying", Order()), ("leaving", Order(here=True))):
+        when(run, stage, 1, latch)
+        with pytest.raises(StoppedError):
+            run.mission.carry(order)
+    with pytest.raises(RefusedError, match="set down at"):
+        run.mission.carry(Order())
+    run.mission.carry(Order(here=True))
+    assert_at_home(run)
+
+
+def test_the_judge_counts_a_payload_that_comes_down_on_its_carriers():
+    run = LockStep(usual())
+    when(run, "lowering", 0.3, latch)
+    with pytest.raises(StoppedError):
+        run.mission.carry(Order())
+    assert_unharmed(run)
+    run.simulator.world["z"] = run.pilot.settings.lifter.height / 4
+    run.step(0.0)
+    assert run.simulator.truth().verdict.collisions == 3
+
+
+@pytest.mark.parametrize(
+    ("goal", "kinds"), [((6, 3.45, 1.571), {"straight", "cycle"}), ((6, 5.55, -1.571), {"cycle"})]
+)
+def test_a_visible_and_a_hidden_target_are_reached_at_their_headings(goal, kinds):
+    payload = np.array([(5, 4), (7, 4), (7, 5), (5, 5)], float)
+    robots = [{"name": f"r{k}", "home": (5.5 + k, 1)} for k in range(3)]
+    sim = {"payload": None, "unmapped": [payload.tolist()]}
+    hall = site_with(sim, area=scene(1).settings.area, robots=robots).settings
+    run = LockStep(Site(hall, [], {}))
+    run.mission.crew.drive({0: np.array(goal)}, payload)
+    assert set(run.mission.crew.kinds) <= kinds
+    error = run.simulator.truth().robots[0, :3] - goal
+    assert (*error[:2], np.sin(error[2] / 2)) == pytest.approx((0, 0, 0), abs=0.015)
     assert_unharmed(run)
 
 

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from std_srvs.srv import SetBool
 
 from hrc_cell.action import Carry
-from hrc_cell.errors import InputError, NoAnswerError, RefusedError
+from hrc_cell.errors import CancelledError, InputError, NoAnswerError, RefusedError
 from hrc_cell.nodes import transport_names as names
 from hrc_cell.nodes.client import CellClient
 from hrc_cell.nodes.runtime import LATCHED
@@ -37,12 +37,14 @@ class TransportClient:
         self,
         goal: dict[str, Any],
         tell: Callable[[str, str], None],
-        cancel: Callable[[], object] = bool,
+        interrupted: Callable[[], object] = bool,
     ) -> dict[str, Any]:
         """Follow a goal to its end. `tell` gets each new stage and reason. An error cancels it."""
         client, news, told = self._client, deque[Any](), ("idle", "")
         server = client.action(Carry, names.ACTION)
-        client.wait(server.server_is_ready, names.ACTION, self._timeout)
+        client.wait(lambda: server.server_is_ready() or interrupted(), names.ACTION, self._timeout)
+        if interrupted():
+            raise CancelledError("cancelled before the goal was sent.")
         sent = server.send_goal_async(Carry.Goal(**goal), lambda one: news.append(one.feedback))
         client.wait(sent.done, names.ACTION, _PATIENCE)
         answer, heard, cancelled = sent.result().get_result_async(), time.monotonic(), False
@@ -52,7 +54,7 @@ class TransportClient:
                     latest, heard = news.popleft(), time.monotonic()
                     if told != (told := (latest.stage, latest.reason)):
                         tell(*told)
-                if cancel() and not cancelled:
+                if interrupted() and not cancelled:
                     cancelled = bool(sent.result().cancel_goal_async())
                 if time.monotonic() > heard + _PATIENCE:
                     raise NoAnswerError(f"{names.ACTION} has been silent for {_PATIENCE:g} s.")

@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import Point32
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from std_srvs.srv import SetBool, Trigger
 
@@ -27,11 +25,12 @@ from hrc_cell.mechanisms.transport.pilot import PERIOD, Pilot
 from hrc_cell.mechanisms.transport.warming import warm_up
 from hrc_cell.nodes import transport_names as names
 from hrc_cell.nodes.feeder_link import FeederLink
+from hrc_cell.nodes.goal_server import serve_goals
 from hrc_cell.nodes.runtime import LATCHED, CellNode, run_node
 from hrc_cell.nodes.sketch_markers import SketchPublisher
 from hrc_cell.nodes.transport_links import RobotLinks
 
-_SHOWN, _TOLD, _NEWS_OF_A_RESET = 0.1, 1.0, 0.5
+_SHOWN, _TOLD = 0.1, 1.0
 _BUSY = "a transport is under way. Cancel it first."
 
 
@@ -63,15 +62,7 @@ class TransportNode(CellNode):
         self.create_service(
             Trigger, names.UNLOADED, lambda _, reply: self._say(self._mission.unloaded, reply)
         )
-        self._server = ActionServer(
-            self,
-            Carry,
-            names.ACTION,
-            self._execute,
-            callback_group=ReentrantCallbackGroup(),
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=60,
-        )
+        self._server = serve_goals(self, Carry, names.ACTION, self._answer)
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(PERIOD, self._cycle, clock=steady)
         self.create_timer(_SHOWN, self._show, clock=steady)
@@ -92,6 +83,7 @@ class TransportNode(CellNode):
             pilot.begin(leg)
             self._next = None
         holder.want(pilot.wanted())
+        self._robots.look_for_rivals()
         trouble = self._robots.trouble() or pilot.trouble()
         self._link.cycle(self._mission.balls(), moving=pilot.moving, trouble=trouble)
         if self._interruption():
@@ -124,17 +116,6 @@ class TransportNode(CellNode):
         if error := error or self._interruption():
             raise error
 
-    async def _execute(self, handle: Any) -> Any:
-        result = await self.in_thread(lambda: self._answer(handle))
-        if result.status == result.DONE:
-            handle.succeed()
-        elif handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
-            self.get_logger().warning(result.message)
-        return result
-
     def _answer(self, handle: Any) -> Any:
         processes.leave_realtime()
         result, goal, holder = Carry.Result(), handle.request, self._link.holder
@@ -142,12 +123,9 @@ class TransportNode(CellNode):
             result.status, result.message = result.REFUSED, _BUSY
             return result
         try:
-            patience = time.monotonic() + _NEWS_OF_A_RESET
-            while holder.latched and time.monotonic() < patience:
-                time.sleep(PERIOD)
+            self._latches, self._goal = holder.latch_count, handle
             if holder.latched:
                 raise RefusedError(f"the cell is stopped: {holder.reason}. Reset it first")
-            self._latches, self._goal = holder.latch_count, handle
             _fill(
                 result,
                 self._mission.carry(Order(goal.station, goal.mass, tuple(goal.pose), goal.here)),

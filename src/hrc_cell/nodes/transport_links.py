@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import chain, cycle, product
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from std_msgs.msg import Float64
 from hrc_cell.mechanisms.transport import state
 from hrc_cell.mechanisms.transport.pilot import Pilot
 from hrc_cell.nodes import convert
+from hrc_cell.nodes.rivals import rivals_on
 from hrc_cell.nodes.runtime import LATEST, CellNode
 from hrc_cell.nodes.transport_names import JOINTS
 
@@ -24,6 +26,9 @@ _JUMP, _SPIN = 0.05, 0.2
 """m and rad by which a pose may change beyond what the wheels can do."""
 _REPEAT = 5
 """Cycles after which a command to stand is sent again."""
+_AHEAD, _OLDEST = 0.05, 1.0
+"""s by which a stamp may be ahead of this computer's clock, and behind it."""
+_TOPICS = ("cmd_vel", "odom", "lift_command", "joint_states", "scan")
 
 
 class RobotLinks:
@@ -33,6 +38,8 @@ class RobotLinks:
         self._latch = latch
         self._node, self._pilot, self._settings = node, pilot, pilot.settings
         self._complaints: dict[tuple[int, str], str] = {}
+        self._rivals: dict[tuple[int, str], str] = {}
+        self._topics = cycle(product(range(len(pilot.settings.robots)), _TOPICS))
         self._stamps: dict[tuple[int, str], float] = {}
         self._drives, self._lifts, self._cycle = [], [], 0
         self._sent = [(math.nan, math.nan, math.nan)] * len(pilot.settings.robots)
@@ -46,9 +53,17 @@ class RobotLinks:
             self._drives.append(node.create_publisher(drive, f"{name}/cmd_vel", 1))
             self._lifts.append(node.create_publisher(Float64, f"{name}/lift_command", 1))
 
+    def look_for_rivals(self) -> None:
+        """Call in each cycle. It looks at the next topic, so that no cycle takes long."""
+        k, topic = key = next(self._topics)
+        if rivals := rivals_on(self._node, f"{self._settings.robots[k].name}/{topic}"):
+            self._rivals[key] = f"has a second publisher: {rivals}"
+        else:
+            self._rivals.pop(key, None)
+
     def trouble(self) -> str:
-        """What is wrong with the last message on some topic of a robot in service."""
-        for (k, topic), complaint in self._complaints.items():
+        """What is wrong with some topic of a robot in service, or with its last message."""
+        for (k, topic), complaint in chain(self._rivals.items(), self._complaints.items()):
             if self._pilot.present[k]:
                 return f"{self._settings.robots[k].name}/{topic} {complaint}"
         return ""
@@ -83,9 +98,13 @@ class RobotLinks:
         stamp = convert.seconds(message.header.stamp)
         if stamp and stamp == self._stamps.get((k, topic)):
             return
-        self._stamps[k, topic], age = stamp, max(self._node.now() - stamp, 0.0) if stamp else 0.0
-        late = f"is {age:.1f} s old; set the robot's clock by this computer's"
-        if complaint := late if age > 1 else take(k, message, time.monotonic() - age):
+        self._stamps[k, topic], age = stamp, self._node.now() - stamp if stamp else 0.0
+        if -_AHEAD < age < _OLDEST:
+            complaint = take(k, message, time.monotonic() - max(age, 0.0))
+        else:
+            when = "old" if age > 0 else "in the future"
+            complaint = f"is {abs(age):.2f} s {when}; set the robot's clock by this computer's"
+        if complaint:
             self._complaints[k, topic] = complaint
         else:
             self._complaints.pop((k, topic), None)

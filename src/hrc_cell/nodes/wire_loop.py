@@ -13,8 +13,6 @@ from control_msgs.action import FollowJointTrajectory
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from numpy.typing import NDArray
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
 from std_msgs.msg import Bool
 
@@ -25,6 +23,7 @@ from hrc_cell.errors import HrcError, InputError, RefusedError
 from hrc_cell.msg import Heartbeat, SafetyState, StepLog
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.action_client import ActionClient
+from hrc_cell.nodes.goal_server import serve_goals
 from hrc_cell.nodes.missed_stops import latch_of
 from hrc_cell.nodes.permit_relay import HEARTBEAT_TOPIC
 from hrc_cell.nodes.picture_output import camera_info
@@ -67,15 +66,7 @@ class WireLoop(CellNode):
         self.create_subscription(SafetyState, "safety/state", self._on_safety, LATCHED)
         self._action = f"{self._motion.limb.name}/follow_joint_trajectory"
         self._arm = ActionClient(self, FollowJointTrajectory, self._action)
-        self._server = ActionServer(
-            self,
-            PlayWire,
-            "wire/play",
-            self._execute,
-            callback_group=ReentrantCallbackGroup(),
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=60,
-        )
+        self._server = serve_goals(self, PlayWire, "wire/play", self._answer)
         self.start_thread(wire.warm_up)
 
     def _on_touch(self, touch: Bool) -> None:
@@ -88,17 +79,6 @@ class WireLoop(CellNode):
         self._barred_by = safety.reason if discards else ""
         self._ended_by = self._ended_by or self._barred_by
         self._safety_heard.set()
-
-    async def _execute(self, handle: Any) -> Any:
-        result = await self.in_thread(lambda: self._answer(handle))
-        if result.status == PlayWire.Result.DONE:
-            handle.succeed()
-        elif handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
-            self.get_logger().warning(result.message)
-        return result
 
     def _answer(self, handle: Any) -> Any:
         result = PlayWire.Result()

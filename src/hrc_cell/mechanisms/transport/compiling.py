@@ -7,5 +7,9 @@ from hrc_cell import compiling
 _HERE = Path(__file__).parent
 part = compiling.part
 planning = compiling.compiler(_HERE, only=["plane", "cycles", "searches"], nogil=True)
-steering = compiling.compiler(_HERE, only=["plane", "state", "laws", "lookout"])
-simulating = compiling.compiler(_HERE, only=["plane", "state", "physics"])
+steering = compiling.compiler(
+    _HERE, only=["plane", "state", "laws", "driving", "gripping", "formation", "control", "lookout"]
+)
+simulating = compiling.compiler(
+    _HERE, only=["plane", "state", "world", "bearing", "judging", "scanning", "physics"]
+)

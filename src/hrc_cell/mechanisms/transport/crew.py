@@ -26,7 +26,7 @@ _LOOK, _SIGHT, _GRAIN, _BESIDE = 0.3, 3.0, 0.04, 0.08
 """s of rest for a look; m to which its echoes count; m to which they are thinned out; m from a
 robot or the payload within which they are its own."""
 _FAILURES = {
-    state.STUCK: "{} does not move as it is told to. See whether something holds it.",
+    state.STUCK: "{} does not move as it is told to. Is it held, or has its pose frozen?",
     state.ASTRAY: "{} keeps leaving its route. Check its pose, and the limits in 'driving'.",
     state.UNTOUCHED: "the plate of {} has not met the payload. Has that moved, or is it too light?",
     state.SLIPPING: "{} cannot press hard enough to hold the payload. See whether its wheels slip.",

@@ -99,6 +99,16 @@ def is_due(crew: Crew, hold: Hold, order: Order) -> bool:
     return bool(inside and (np.abs(errors) < 2 * _AT_BERTH).all())
 
 
+def refuse_if_set_down_elsewhere(crew: Crew, hold: Hold, order: Order) -> None:
+    """All that is left of that transport is the way home, which must not pass for this order."""
+    if hold.stage == "delivered" and not (order.here or is_due(crew, hold, order)):
+        x, y = hold.pose[:2]
+        raise RefusedError(
+            f"the payload has been set down at ({x:.2f}, {y:.2f}) already. "
+            "Run `hrc transport home` first."
+        )
+
+
 def carry(crew: Crew, hold: Hold, order: Order) -> None:
     """Ends with the robots facing the payload, where a last look has shown room to lower it."""
     arrived = False

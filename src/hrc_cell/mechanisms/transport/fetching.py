@@ -26,8 +26,8 @@ from hrc_cell.mechanisms.payload.terms import SIGMAS
 from hrc_cell.mechanisms.transport import state
 from hrc_cell.mechanisms.transport.chart import NO_DISCS, fitted
 from hrc_cell.mechanisms.transport.crew import Crew
+from hrc_cell.mechanisms.transport.gripping import TOUCH
 from hrc_cell.mechanisms.transport.holds import Hold
-from hrc_cell.mechanisms.transport.laws import TOUCH
 from hrc_cell.mechanisms.transport.legs import in_lanes
 from hrc_cell.mechanisms.transport.routes import Router
 

@@ -12,7 +12,7 @@ from hrc_cell.mechanisms.payload import Load, Placing, guess_load, stability_mar
 from hrc_cell.mechanisms.payload.holding import best_grip, mass_to_hold
 from hrc_cell.mechanisms.payload.terms import SIGMAS
 from hrc_cell.mechanisms.transport.chart import placed, rim_of
-from hrc_cell.mechanisms.transport.laws import TOUCH
+from hrc_cell.mechanisms.transport.gripping import TOUCH
 
 _RIM, _LANE = 0.05, 0.1
 """m between the points that stand for the payload's rim, and for a lane."""

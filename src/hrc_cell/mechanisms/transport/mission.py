@@ -14,8 +14,8 @@ from hrc_cell.mechanisms.transport import delivering, fetching, state
 from hrc_cell.mechanisms.transport.chart import Site, fitted, placed
 from hrc_cell.mechanisms.transport.crew import STOWED, Crew, Runner
 from hrc_cell.mechanisms.transport.delivering import TAKE_OFF, Order
+from hrc_cell.mechanisms.transport.gripping import TOUCH
 from hrc_cell.mechanisms.transport.holds import Hold
-from hrc_cell.mechanisms.transport.laws import TOUCH
 from hrc_cell.mechanisms.transport.pilot import Pilot
 from hrc_cell.settings import nearest
 
@@ -53,6 +53,7 @@ class Mission:
         try:
             if self.hold:
                 self.hold.way = []
+                delivering.refuse_if_set_down_elsewhere(crew, self.hold, order)
             if not (self.hold and (self.hold.aloft or self.hold.stage == "delivered")):
                 self._start(order)
             if self.hold and self.hold.aloft:

@@ -11,18 +11,20 @@ from hrc_cell.compiling import records
 from hrc_cell.errors import InputError
 from hrc_cell.mechanisms.lifter import design_lifter
 from hrc_cell.mechanisms.payload import Scan
-from hrc_cell.mechanisms.transport import laws, lookout, state
+from hrc_cell.mechanisms.transport import control, lookout, state
 from hrc_cell.mechanisms.transport.legs import Leg
 
 PERIOD = 0.02
 """s between two cycles."""
 _LONGEST_CYCLE, _SMEARING, _MOST_STRAYS = 0.06, 0.6, 400
 """s that a late cycle counts for; rad/s from which a carrier's scan is not trusted; echoes."""
+_JAMMED = 0.01
+"""The share of its swing by which a lifter at rest may miss its command."""
 _IDLE = Leg(state.REST)
 _FRESH = dict.fromkeys(
     ["outcome", "clock", "idle", "rate", "ramp", "segment", "share", "steering"], 0
 )
-_FRESH_ROBOT = ("active", "arrived", "progress", "behind")
+_FRESH_ROBOT = ("active", "arrived", "progress", "sent", "sent_turn")
 
 
 @lru_cache(maxsize=32)
@@ -97,11 +99,16 @@ class Pilot:
         """`now` is on the clock of `sensed`. `allowed` is the permit's share of `top_speed`."""
         self._now, leg = now, self.leg
         arrays = self._group, self._robots, leg.plan, self.sensed, self.command
-        ended = laws.step(*arrays, now, min(dt, _LONGEST_CYCLE), allowed)
+        ended = control.step(*arrays, now, min(dt, _LONGEST_CYCLE), allowed)
         if leg.kind == state.REST and not self.ended:
             self._rested.append(self.sensed.copy())
             seen = all(k in self.scans for k in np.flatnonzero(self.present))
             ended = ended and (seen or self.outcome != state.DONE)
+        if ended and not self.ended and leg.kind in (state.SWING, state.HOIST):
+            lags = np.abs(self.sensed[:, state.LIFT] - self.command[:, state.RAISE])
+            for robot in leg.robots:
+                if lags[robot] > _JAMMED:  # It would else move on as soon as somebody frees it.
+                    self.hold_lifter(robot)
         self.ended = self.ended or ended
 
     def warm_up(self, field: Array) -> None:
@@ -179,14 +186,18 @@ class Pilot:
     @property
     def silent(self) -> list[int]:
         """The robots of which some news is overdue, whether in service or not."""
-        limits = self.settings.links.silence * np.array([1, 2, laws.SCAN_SILENCES])
+        limits = self.settings.links.silence * np.array([1, 2, control.SCAN_SILENCES])
         late = self._now - self.sensed[:, state.POSE_TIME :] > limits
         return [int(k) for k in np.flatnonzero(late.any(axis=1))]
 
     def trouble(self) -> str:
         """What must latch a stop, and bar a reset."""
         if (late := int(self._group["late"][0])) >= 0:
-            ages = (self._now - self.sensed[late, state.POSE_TIME :]) / [1, 2, laws.SCAN_SILENCES]
+            ages = (self._now - self.sensed[late, state.POSE_TIME :]) / [
+                1,
+                2,
+                control.SCAN_SILENCES,
+            ]
             name, topic = self.settings.robots[late].name, ("odom", "joint_states", "scan")
             return f"{name} is silent on {topic[int(ages.argmax())]}"
         if not self.ended and self.outcome == state.BROKEN:

@@ -13,9 +13,10 @@ from hrc_cell.cell.transport import Transport
 from hrc_cell.compiling import records
 from hrc_cell.mechanisms.lifter.design import GRAVITY, design_lifter
 from hrc_cell.mechanisms.payload import stability_margin
-from hrc_cell.mechanisms.transport import physics, state
+from hrc_cell.mechanisms.transport import physics, scanning, state
 from hrc_cell.mechanisms.transport.chart import placed
 from hrc_cell.mechanisms.transport.pilot import beams
+from hrc_cell.mechanisms.transport.world import BASE, WORLD
 
 BEAMS, FARTHEST, SCAN_PERIOD = 360, 8.0, 0.2
 FIRST_BEAM, BEAM_STEP = -math.pi, 2 * math.pi / BEAMS
@@ -69,7 +70,7 @@ class Simulator:
         self.command, self.commanded = np.tile([0.0, 0.0, 1.0], (count, 1)), np.zeros(count)
         """Each robot's latest, and the `time` at which it came."""
         self.world = records(
-            physics.WORLD,
+            WORLD,
             radius=lifter.radius,
             track=lifter.track,
             platform=lifter.height,
@@ -88,7 +89,7 @@ class Simulator:
         )
         homes = np.array([(*robot.home, robot.heading) for robot in settings.robots])
         self.bases = records(
-            physics.BASE,
+            BASE,
             count,
             **dict(zip(("x", "y", "theta"), homes.T, strict=True)),
             lift=1,
@@ -118,7 +119,7 @@ class Simulator:
     def scan(self, robot: int) -> Array:
         """Its ranges, from `FIRST_BEAM` on."""
         ranges, rays = np.empty(BEAMS), beams(FIRST_BEAM, BEAM_STEP, BEAMS)[1]
-        physics.scan(self.world, self.bases, self._shapes, robot, rays, ranges, FARTHEST)
+        scanning.scan(self.world, self.bases, self._shapes, robot, rays, ranges, FARTHEST)
         return ranges
 
     def fail(self, robot: int, *, failed: bool = True) -> None:

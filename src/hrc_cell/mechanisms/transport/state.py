@@ -23,7 +23,9 @@ GROUP = layout(
 )
 """Settings; then the leg's progress. `rate` is of the lifters' share, or of the screw's."""
 ROBOT = layout(
-    "present active arrived progress end spacing free behind heading lane_x lane_y "
-    "squeeze squeezed offset_x offset_y x y theta speed turn"
+    "present active arrived progress end spacing free heading lane_x lane_y "
+    "squeeze squeezed offset_x offset_y x y theta speed turn "
+    "seen_x seen_y seen_theta sent sent_turn"
 )
-"""A lane runs through its point along `heading`, which for a carrier is in the payload's frame."""
+"""A lane runs through its point along `heading`, which for a carrier is in the payload's frame.
+`seen` is where it was last seen to move, and `sent` how far it has been told to go since."""
