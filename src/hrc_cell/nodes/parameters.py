@@ -29,6 +29,8 @@ from hrc_cell.launching.overrides import (
 from hrc_cell.launching.setting_names import Setting, SettingNames
 
 _SHOWN = {
+    "cable": ("cable.",),
+    "cable_sim": ("cable.sim.",),
     "camera": ("camera.",),
     "controller": ("arms.{arm}.",),
     "pick_place": ("pick_place.",),
@@ -38,6 +40,8 @@ _SHOWN = {
     "safety": ("safety.", "stations."),
     "sim": ("sim.",),
     "teleop": ("teleop.",),
+    "transport_group": ("transport.",),
+    "transport_sim": ("transport.sim.",),
     "vision": ("vision.", "camera."),
     "wire_loop": ("wire.",),
 }

@@ -11,6 +11,7 @@ import time
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from hrc_cell.errors import HrcError, InputError
 from hrc_cell.launching.arguments import LAUNCHES, truth_value
@@ -31,6 +32,7 @@ _PERIOD, _LONGEST_STEP, _REFRESH = 1 / 30, 0.5, marking.LIFETIME / 4
 """s"""
 _NICENESS = 5
 """A cell on the same machine comes first."""
+_SIM_TIME = "It changes nothing here: the motion keeps to the wall clock."
 _PARAMETERS = ("motion", "view", "view_address", "view_port")
 
 
@@ -102,6 +104,8 @@ def declared(node: Node) -> dict[str, str]:
     for name, value in given.items():
         descriptor = ParameterDescriptor(description=known[name].description, read_only=True)
         node.declare_parameter(name, value, descriptor, True)
+    clock = ParameterDescriptor(description=_SIM_TIME, type=Parameter.Type.BOOL.value)
+    node.set_descriptor("use_sim_time", clock)
     return given
 
 
