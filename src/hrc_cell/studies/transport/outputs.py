@@ -1,6 +1,6 @@
 """What a watched transport leaves: its motion, its signals and its report. All is ground truth."""
 
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -74,8 +74,8 @@ def write_outputs(
     _plan(run, robots, payload, stages).savefig(paths["plan"], dpi=110)
     carrying = [k for k, stage in enumerate(stages) if stage == "carrying"] or [len(stages) - 1]
     write_moment(paths["picture"], motion, carrying[len(carrying) // 3])
-    spans = [(stage, list(some)) for stage, some in groupby(range(len(stages)), stages.__getitem__)]
-    table = [(stage, times[some[0]], times[some[-1]] - times[some[0]]) for stage, some in spans]
+    firsts = [next(some) for _, some in groupby(range(len(stages)), stages.__getitem__)]
+    table = [(stages[k], times[k], times[end] - times[k]) for k, end in pairwise([*firsts, -1])]
     figures = [
         Headline(
             "Delivered", "yes" if result["completed"] else "no", alarming=not result["completed"]
