@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 
 from hrc_cell.errors import InputError
 from hrc_cell.nodes import convert
+from hrc_cell.nodes.rivals import rivals_on
 from hrc_cell.nodes.runtime import LATEST, CellNode, side_node
 from hrc_cell.robot.frames import Array
 from hrc_cell.robot.tree import WORLD
@@ -48,15 +49,10 @@ class Inbox:
 
 
 def second_publisher(node: CellNode) -> str:
-    """Says if two nodes speak on a topic of the loop, as a simulator beside real drives would.
-
-    They count by name, because one that was killed stays in the graph for a while.
-    """
+    """Says if two nodes speak on a topic of the loop, as a simulator beside real drives would."""
     for topic in (WINCHES, POSE, COMMAND):
-        ends = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
-        names = {f"{end.node_namespace.rstrip('/')}/{end.node_name}" for end in ends}
-        if len(known := sorted(name for name in names if "_UNKNOWN_" not in name)) > 1:
-            return f"{topic} has a second publisher: {', '.join(known)}"
+        if rivals := rivals_on(node, topic):
+            return f"{topic} has a second publisher: {rivals}"
     return ""
 
 

@@ -12,6 +12,7 @@ from rclpy.node import Node
 
 from hrc_cell import msg, processes
 from hrc_cell.nodes import convert
+from hrc_cell.nodes.rivals import rivals_on
 from hrc_cell.nodes.runtime import LOSSY, CellNode, side_node
 from hrc_cell.safety.protocol import Permit
 from hrc_cell.safety.stalls import StallWatch
@@ -49,25 +50,15 @@ class PermitTopic:
             self._subscribe()
         if due := now >= self._next_look:
             self._next_look = now + _LOOK_PERIOD
-            self._look_for_rivals()
+            # A rival that publishes is caught by its issuer at once; this finds one that is silent.
+            rivals = rivals_on(self._node, self._topic)
+            self.rival = rivals and f"permits have a second publisher: {rivals}"
         return due
 
     def _subscribe(self) -> None:
         self._heard = time.monotonic()
         self._subscription = self._node.create_subscription(
             msg.Permit, self._topic, self._on_permit, LOSSY
-        )
-
-    def _look_for_rivals(self) -> None:
-        """A rival that publishes is caught by its issuer at once; this finds one that is silent.
-
-        Publishers count by node, because one that was killed stays in the graph for a while.
-        """
-        publishers = self._node.get_publishers_info_by_topic(self._topic)
-        nodes = {f"{p.node_namespace.rstrip('/')}/{p.node_name}" for p in publishers}
-        nodes = {node for node in nodes if "_UNKNOWN_" not in node}
-        self.rival = (
-            f"permits have a second publisher: {', '.join(sorted(nodes))}" if len(nodes) > 1 else ""
         )
 
     def _on_permit(self, permit: msg.Permit) -> None:

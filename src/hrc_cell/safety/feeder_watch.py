@@ -70,8 +70,8 @@ class FeederWatch(BeatWatch):
 
     def restore(self, state: list[Any]) -> None:
         """Take up a logged state."""
-        beat, (servo_id, latch_count), self.heard, self.wanted, balls, rest, *later = state
-        self._held_since = later[0] if later else None
+        beat, (servo_id, latch_count), self.heard, self.wanted, balls, rest, held = state
+        self._held_since = held
         self.beat, self.acknowledged = beat and Heartbeat(*beat), (servo_id, latch_count)
         self._rest = None if rest is None else np.reshape(rest, (-1, 3))
         self._balls, self.stations = np.empty((0, 4)), 0
