@@ -1,6 +1,6 @@
 """Whole transports in random cluttered halls, beside the paper's plain limit cycles.
 
-No scene is left out. The seeds that were used in tuning are below `FIRST_SEED`.
+No scene is left out. The seeds that were used in tuning and in finding faults are below `FIRST_SEED`.
 """
 
 import math
@@ -20,7 +20,7 @@ from hrc_cell.mechanisms.transport.plane import clamped, wrapped
 from hrc_cell.mechanisms.transport.simulator import Simulator
 from hrc_cell.studies.transport.scenes import scene
 
-SCENES, FIRST_SEED = 500, 100_000
+SCENES, FIRST_SEED = 500, 200_000
 _HOME, _THERE, _TIME_LIMIT, _STRIDE = 0.05, 0.03, 90.0, 0.05
 """m from home and from a target that count as there; s for the baseline; m of its steps."""
 

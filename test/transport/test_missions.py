@@ -431,3 +431,18 @@ def test_the_manual(capsys):
     for block in blocks("transport.md", "python"):
         exec(block, {})
     assert capsys.readouterr().out == "3 0\n"
+
+
+def test_the_floor_holds_a_payload_that_the_plates_still_squeeze():
+    """These three plates would spin it, if the floor had no friction."""
+    run, headings = LockStep(scene(100215)), []
+
+    def permit():
+        if run.mission.stage == "lowering":
+            headings.append(float(run.simulator.world["theta"][0]))
+        return 1.0
+
+    run.permit = permit
+    run.mission.carry(Order())
+    assert np.ptp(headings) < 0.01
+    assert run.simulator.truth().verdict.collisions == 0

@@ -10,6 +10,8 @@ from hrc_cell.mechanisms.transport.world import LANDED, plate, ray
 
 Vector = tuple[float, float, float]
 _FLOOR_FRICTION, _FALL, _PROJECTIONS = 0.4, 0.03, 40
+_GROUNDED = 1e-3
+"""m: while the plates are lower than this, the floor bears the payload and holds it in place."""
 
 
 @part
@@ -114,12 +116,14 @@ def grip(w: Record, bases: Records, outline: Array, rise: float) -> None:
     x, y, theta = w.x, w.y, w.theta
     if (w.z > 0 or rise > 1e-6) and count > 1 and _holds(w, bases):
         w.z = max(w.z + rise, under)
+        if height < _GROUNDED:
+            w.x, w.y, w.theta = x, y, theta
     else:
         w.drops += w.z > under + _FALL
         w.x, w.y, w.theta, w.z = x, y, theta, under
     for i in range(len(bases)):
         b = bases[i]
-        if not b.bears or height < 1e-3 or (w.z == 0 and rise < -1e-6):
+        if not b.bears or height < _GROUNDED or (w.z == 0 and rise < -1e-6):
             b.load = b.shear = 0.0
         c, n = math.cos(w.theta), math.sin(w.theta)
         b.offset_x, b.offset_y = (
