@@ -1,6 +1,6 @@
 """Whole transports in random cluttered halls, beside the paper's plain limit cycles.
 
-No scene is left out. The seeds that were used in tuning and in finding faults are below `FIRST_SEED`.
+No scene is left out. The seeds that were used to tune and to find faults are below `FIRST_SEED`.
 """
 
 import math
