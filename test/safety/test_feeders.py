@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cells import changed, walk
+from hrc_cell.client import simulate
 from hrc_cell.errors import InputError
 from hrc_cell.launching.plan import plan
 from hrc_cell.safety import log
@@ -283,8 +284,9 @@ def test_a_station_is_never_open_to_both_and_the_log_replays(stages):
 
 
 def test_with_separation_it_stands_for_anybody_whom_the_scanners_see():
-    offline = OfflineCell(changed("open_floor", cable={}))
-    offline.attach(holder := PermitHolder("cable", offline.cell.settings.safety.lease, 9))
+    cell = changed("open_floor", cable={})
+    holder = PermitHolder("cable", cell.settings.safety.lease, 9)
+    offline = OfflineCell(cell, feeders=[holder])
 
     def step(*events, balls=AWAY):
         offline.run(DT)
@@ -333,3 +335,11 @@ def test_two_feeders_need_a_floor_each():
     anchors = [(x - 20, y, z) for x, y, z in CELL.settings.cable.anchors]
     both = changed("transport", cable={"anchors": anchors})
     assert list(Interlock(both, 1).arms.feeders) == ["cable", "transport"]
+
+
+@pytest.mark.parametrize("name", ["cable", "transport"])
+def test_a_script_for_the_arm_is_simulated_without_the_feeders(name):
+    with simulate(name) as cell:
+        start = cell.arm().pose()
+        cell.arm().move(start.shifted(z=0.02))
+        assert cell.arm().pose().xyz[2] - start.xyz[2] == pytest.approx(0.02, abs=0.002)

@@ -390,9 +390,8 @@ def test_settings_that_do_not_fit_together(changes, words):
 
 
 def test_the_group_waits_at_the_station_while_the_interlock_has_it_occupied():
-    run, cell = LockStep(usual()), OfflineCell(shipped("transport"))
     holder, waited = PermitHolder("transport", 0.1, 7), []
-    cell.attach(holder)
+    run, cell = LockStep(usual()), OfflineCell(shipped("transport"), feeders=[holder])
 
     def beat():
         cell.run(PERIOD)

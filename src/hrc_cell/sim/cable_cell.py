@@ -29,9 +29,9 @@ class CableCell:
     def __init__(self, cell: Cell) -> None:
         self._rig = rig = Rig.in_cell(cell)
         self._room, self._visitor = Room(rig, cell), cell.settings.sim.visitor
-        self.loop, self.offline = LockStep(rig, seed=cell.settings.sim.seed), OfflineCell(cell)
+        self.loop = LockStep(rig, seed=cell.settings.sim.seed)
         self.holder = PermitHolder("cable", cell.settings.safety.lease, servo_id=1)
-        self.offline.attach(self.holder)
+        self.offline = OfflineCell(cell, feeders=[self.holder])
         self.samples: list[Sample] = []
         self._cycles = 0
 

@@ -6,6 +6,7 @@ heartbeat or a permit in the cycle after it was sent.
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from hrc_cell.cell.load import Cell
 from hrc_cell.cell.parts import HeldPart
@@ -36,8 +37,18 @@ class OfflineCell(OfflineRobot):
     People walk in this one's `physics`.
     """
 
-    def __init__(self, cell: Cell, world: World | None = None, seed: int = 0) -> None:
-        """`seed` is added to the cell's, for the sensors' noise."""
+    def __init__(
+        self,
+        cell: Cell,
+        world: World | None = None,
+        seed: int = 0,
+        feeders: Sequence[PermitHolder] = (),
+    ) -> None:
+        """`seed` is added to the cell's, for the sensors' noise.
+
+        The `feeders` get their permits, and whoever steps one gives its heartbeats to `tell`.
+        Any other that the cell has is left out.
+        """
         world = world or build_world(cell)
         super().__init__(cell, world)
         worlds = [world if view is cell else build_world(view, ()) for view in cell.views]
@@ -52,8 +63,9 @@ class OfflineCell(OfflineRobot):
         self._parts_time = 0.0
         for robot in self.robots:
             robot.physics.find_parts = self.loose.placed if self.loose else list
-        self.interlock = Interlock(cell, issuer=1)
-        self._holders: list[PermitHolder] = []
+        absent = dict.fromkeys(cell.settings.feeders.keys() - {one.name for one in feeders})
+        guarded = replace(cell, settings=cell.settings.model_copy(update=absent))
+        self.interlock, self._holders = Interlock(guarded, issuer=1), feeders
         self.devices = devices.Devices(cell.settings)
         self.scanner_mishaps = ScannerMishaps(cell.settings.safety.scanners)
         self.silenced: set[str] = set()
@@ -70,10 +82,6 @@ class OfflineCell(OfflineRobot):
     def robot(self, name: str = "") -> OfflineRobot:
         """The robot of that name, or the one with an arm of that name, or the first."""
         return self.robots[self.cell.view(name).index]
-
-    def attach(self, holder: PermitHolder) -> None:
-        """Send a feeder its permits. Whoever steps it gives its heartbeats to `tell`."""
-        self._holders.append(holder)
 
     def step(self) -> None:
         """One cycle."""
