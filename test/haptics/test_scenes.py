@@ -204,7 +204,7 @@ def test_the_views_draw_objects_and_regions_and_nothing_of_a_maze():
 
 
 def test_a_launch_names_what_is_missing(tmp_path):
-    with pytest.raises(InputError, match=r"no 'teleop\.haptics'"):
+    with pytest.raises(InputError, match=r"no haptics\. Give it a 'teleop\.haptics'"):
         plan("haptics", {"cell": "teleop_pair"})
     cell = changed("haptics", teleop__haptics__objects__0__touch=tmp_path / "gone.touch")
     (path := tmp_path / "cell.yaml").write_text(cell.to_yaml())
