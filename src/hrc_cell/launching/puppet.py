@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
-from hrc_cell.errors import InputError
-from hrc_cell.launching.arguments import ARGUMENTS, LAUNCHES, NodePlan, truth_value
-from hrc_cell.launching.viewers import check_free, listening_place, require_rviz
-from hrc_cell.settings import nearest
+from hrc_cell.launching.arguments import NodePlan
+from hrc_cell.launching.without_cell import with_defaults, with_views
 
 
 def puppet_nodes(arguments: Mapping[str, str], namespace: str) -> list[NodePlan]:
@@ -13,23 +11,8 @@ def puppet_nodes(arguments: Mapping[str, str], namespace: str) -> list[NodePlan]
     from hrc_cell.mechanisms.puppet.live import KNOBS, LivePuppet
     from hrc_cell.mechanisms.puppet.robots import load_marionette
 
-    known = LAUNCHES["puppet"]
-    for key in (key for key in arguments if key not in known):
-        if key in ARGUMENTS:
-            raise InputError(
-                f"the puppet is a simulation with no cell, so it takes no '{key}'. Leave it out."
-            )
-        near = nearest(key, known)
-        raise InputError(f"unknown launch argument '{key[:200]}'. The nearest is '{near}'.")
-    given = {key: arguments.get(key) or one.default for key, one in known.items()}
+    given = with_defaults("puppet", arguments, "the puppet is a simulation with no cell")
     puppet = LivePuppet(load_marionette(given["robot"], given["arm"]))
     puppet.adjust({key: given[key] for key in KNOBS if given[key]})
-    address, port = listening_place(given["view_address"], given["view_port"])
-    if truth_value("view", given["view"]):
-        check_free(address, port)
     own = {key: value for key, value in given.items() if value and key not in {"namespace", "rviz"}}
-    nodes = [NodePlan("puppet", namespace, own)]
-    if truth_value("rviz", given["rviz"]):
-        require_rviz()
-        nodes.insert(0, NodePlan("puppet_rviz", namespace, {"use_sim_time": False}, optional=True))
-    return nodes
+    return with_views(NodePlan("puppet", namespace, own), given, {"use_sim_time": False})

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
@@ -28,6 +26,7 @@ from hrc_cell.mechanisms.cable.signals import Pose, Winches
 from hrc_cell.nodes import cable_topics as topics
 from hrc_cell.nodes import convert
 from hrc_cell.nodes.feeder_link import FeederLink
+from hrc_cell.nodes.goal_server import action_server
 from hrc_cell.nodes.runtime import LATCHED, LOSSY, CellNode, run_node
 from hrc_cell.nodes.sketch_markers import SketchPublisher
 
@@ -54,15 +53,7 @@ class CableNode(CellNode):
         self._markers = SketchPublisher(self, topics.MARKERS)
         self._inbox = topics.Inbox(self, {topics.WINCHES: JointState, topics.POSE: PoseStamped})
         self._link = FeederLink(self, "cable")
-        self._server = ActionServer(
-            self,
-            MoveCable,
-            topics.MOVE,
-            self._execute,
-            callback_group=ReentrantCallbackGroup(),
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            result_timeout=60,
-        )
+        self._server = action_server(self, MoveCable, topics.MOVE, self._execute)
         self.create_timer(PERIOD, self._cycle, clock=Clock(clock_type=ClockType.STEADY_TIME))
         processes.go_realtime(processes.PERMIT_PRIORITY)
 

@@ -1,4 +1,4 @@
-"""An action whose goals are each answered in a thread of their own."""
+"""Action servers, such as one whose goals are each answered in a thread of their own."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,6 +23,11 @@ def serve_goals(node: CellNode, kind: type, name: str, answer: Callable[[Any], A
             node.get_logger().warning(result.message)
         return result
 
+    return action_server(node, kind, name, execute)
+
+
+def action_server(node: CellNode, kind: type, name: str, execute: Callable[[Any], Any]) -> Any:
+    """It accepts every goal and every cancellation, also while `execute` awaits another."""
     return ActionServer(
         node,
         kind,

@@ -11,30 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hrc_cell import compiling
+from hrc_cell.control import algebra
+from hrc_cell.control.algebra import Vector, cross, dot, plus
 from hrc_cell.robot.frames import Array
 
 Indices = NDArray[np.int64]
-Vector = tuple[float, float, float]
-compiled, part = compiling.compiler(Path(__file__).parent, only=["kernels"]), compiling.part
+compiled = compiling.compiler(Path(__file__).parent, Path(algebra.__file__), only=["kernels"])
+part = compiling.part
 _PARALLEL = 0.02
 """Two edges whose angle has a smaller sine give no axis."""
 _BETTER = 1e-9
 """m by which an axis must beat those before it, so that rounding does not choose."""
-
-
-@part
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
-
-
-@part
-def _dot(a: Vector, b: Vector) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@part
-def _plus(a: Vector, scale: float, b: Vector) -> Vector:
-    return a[0] + scale * b[0], a[1] + scale * b[1], a[2] + scale * b[2]
 
 
 @part
@@ -49,7 +36,7 @@ def _column(poses: Array, pose: int, column: int) -> Vector:
 
 @part
 def _velocity(screws: Array, joint: int, point: Vector) -> Vector:
-    return _plus(_three(screws, joint, 0), 1.0, _cross(_three(screws, joint, 3), point))
+    return plus(_three(screws, joint, 0), 1.0, cross(_three(screws, joint, 3), point))
 
 
 @compiled
@@ -71,7 +58,7 @@ def place(parents: Indices, terms: Array, axes: Array, q: Array) -> tuple[Array,
             for k in range(3):
                 screws[i, r] += poses[i, r, k] * axes[i, k]
                 screws[i, 3 + r] += poses[i, r, k] * axes[i, 3 + k]
-        moment = _cross(_column(poses, i, 3), _three(screws, i, 3))
+        moment = cross(_column(poses, i, 3), _three(screws, i, 3))
         for r in range(3):
             screws[i, r] += moment[r]
     return poses, screws
@@ -100,14 +87,14 @@ def generalised(
         j = bodies[k]
         while j >= 0:
             velocity, axis = _velocity(screws, j, point), _three(screws, j, 3)
-            total[j] += _dot(velocity, force) + _dot(axis, moment)
-            of_force, of_moment = _cross(velocity, force), _cross(axis, moment)
-            slope[j, j] += _dot(axis, of_force)
+            total[j] += dot(velocity, force) + dot(axis, moment)
+            of_force, of_moment = cross(velocity, force), cross(axis, moment)
+            slope[j, j] += dot(axis, of_force)
             i = parents[j]
             while i >= 0:
-                shared = _dot(_three(screws, i, 3), of_force)
+                shared = dot(_three(screws, i, 3), of_force)
                 slope[i, j] += shared
-                slope[j, i] += shared + _dot(_three(screws, i, 3), of_moment)
+                slope[j, i] += shared + dot(_three(screws, i, 3), of_moment)
                 i = parents[i]
             j = parents[j]
     return total, slope
@@ -118,22 +105,22 @@ def _best_axis(
     poses: Array, sizes: Array, a: int, b: int, enough: float
 ) -> tuple[float, int, Vector]:
     """The widest gap along a face's normal (0 to 5) or across two edges, directed from a to b."""
-    between = _plus(_column(poses, b, 3), -1.0, _column(poses, a, 3))
+    between = plus(_column(poses, b, 3), -1.0, _column(poses, a, 3))
     widest, which, normal = -np.inf, 0, (0.0, 0.0, 1.0)
     for index in range(15):
         if index < 6:
             axis = _column(poses, a if index < 3 else b, index % 3)
         else:
-            axis = _cross(_column(poses, a, index // 3 - 2), _column(poses, b, index % 3))
-        length = math.sqrt(_dot(axis, axis))
+            axis = cross(_column(poses, a, index // 3 - 2), _column(poses, b, index % 3))
+        length = math.sqrt(dot(axis, axis))
         if length < _PARALLEL:
             continue
-        scale = math.copysign(1 / length, _dot(axis, between))
+        scale = math.copysign(1 / length, dot(axis, between))
         axis = (scale * axis[0], scale * axis[1], scale * axis[2])
-        gap = _dot(axis, between)
+        gap = dot(axis, between)
         for k in range(3):
-            gap -= sizes[a, k] * abs(_dot(axis, _column(poses, a, k)))
-            gap -= sizes[b, k] * abs(_dot(axis, _column(poses, b, k)))
+            gap -= sizes[a, k] * abs(dot(axis, _column(poses, a, k)))
+            gap -= sizes[b, k] * abs(dot(axis, _column(poses, b, k)))
         if gap > widest + _BETTER:
             widest, which, normal = gap, index, axis
             if gap > enough:
@@ -147,7 +134,7 @@ def _corner(poses: Array, sizes: Array, box: int, signs: int, first: int, count:
     point = _column(poses, box, 3)
     for bit in range(count):
         k = (first + bit) % 3
-        point = _plus(point, sizes[box, k] * (2 * ((signs >> bit) & 1) - 1), _column(poses, box, k))
+        point = plus(point, sizes[box, k] * (2 * ((signs >> bit) & 1) - 1), _column(poses, box, k))
     return point
 
 
@@ -159,15 +146,15 @@ def _witness(
     if which < 6:
         face, other, sign = (a, b, 1.0) if which < 3 else (b, a, -1.0)
         point = _corner(poses, sizes, other, feature, 0, 3)
-        height = sign * _dot(normal, _plus(point, -1.0, _column(poses, face, 3)))
+        height = sign * dot(normal, plus(point, -1.0, _column(poses, face, 3)))
         return height - sizes[face, which % 3], point
     i, j = which // 3 - 2, which % 3
     on_a = _corner(poses, sizes, a, feature, i + 1, 2)
-    between = _plus(_corner(poses, sizes, b, feature >> 2, j + 1, 2), -1.0, on_a)
+    between = plus(_corner(poses, sizes, b, feature >> 2, j + 1, 2), -1.0, on_a)
     along_a, along_b = _column(poses, a, i), _column(poses, b, j)
-    cosine = _dot(along_a, along_b)
-    travel = (_dot(between, along_a) - cosine * _dot(between, along_b)) / (1 - cosine * cosine)
-    return _dot(normal, between), _plus(on_a, travel, along_a)
+    cosine = dot(along_a, along_b)
+    travel = (dot(between, along_a) - cosine * dot(between, along_b)) / (1 - cosine * cosine)
+    return dot(normal, between), plus(on_a, travel, along_a)
 
 
 @compiled
@@ -203,7 +190,7 @@ def separations(
             for j, sign in ((bodies[a], -1.0), (bodies[b], 1.0)):
                 body = j
                 while body >= 0:
-                    rows[count, body] += sign * _dot(normal, _velocity(screws, body, point))
+                    rows[count, body] += sign * dot(normal, _velocity(screws, body, point))
                     body = parents[body]
             count += 1
     return count
